@@ -1,0 +1,1 @@
+"""Verdicts on two sets of results."""

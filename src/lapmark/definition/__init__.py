@@ -1,0 +1,1 @@
+"""What the user declared: benchmarks, their options and their instances."""

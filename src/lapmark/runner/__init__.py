@@ -1,0 +1,1 @@
+"""Settings, the suite loop and the command line: the only part that knows all the others."""

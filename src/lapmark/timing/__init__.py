@@ -1,0 +1,1 @@
+"""The measuring: an instance goes in, raw measurements come out."""
