@@ -1,0 +1,15 @@
+// Counts calls of Python's allocators. tracemalloc knows only the blocks that are still alive.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+namespace lapmark {
+
+// Hooks stack: whoever hooks the allocators later, such as tracemalloc, must unhook first.
+void hook_allocators();
+void count_allocations(bool enabled);
+// The number of allocations counted since hooking, and their bytes.
+std::pair<std::int64_t, std::int64_t> unhook_allocators();
+
+}  // namespace lapmark
