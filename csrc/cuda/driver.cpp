@@ -1,5 +1,7 @@
 #include "cuda/driver.hpp"
 
+#include <chrono>
+
 #include "shared_library.hpp"
 
 namespace lapmark::cuda {
@@ -50,6 +52,11 @@ const Driver& driver() {
 bool is_initialised() {
   static Status (*get_current)(Handle*) = nullptr;
   if (!get_current) {
+    // Looking searches the loader's path. CUDA takes far longer to start than this answer is kept.
+    static std::chrono::steady_clock::time_point next_look;
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_look) return false;
+    next_look = now + std::chrono::milliseconds(5);
     void* library = loaded_library(kLibrary);
     if (!library || !bind_symbol(get_current, library, "cuCtxGetCurrent")) return false;
   }

@@ -29,9 +29,9 @@ class BigO(enum.IntEnum):
 # The text and the function of each curve, in the order that settles a tie.
 CURVES: dict[BigO, tuple[str, Curve]] = {
     BigO.o1: ("(1)", lambda n: 1.0),
-    BigO.oLogN: ("lgN", math.log2),
+    BigO.oLogN: ("lgN", lambda n: math.log2(n or 1)),
     BigO.oN: ("N", float),
-    BigO.oNLogN: ("NlgN", lambda n: n * math.log2(n)),
+    BigO.oNLogN: ("NlgN", lambda n: n * math.log2(n or 1)),
     BigO.oNSquared: ("N^2", lambda n: float(n) ** 2),
     BigO.oNCubed: ("N^3", lambda n: float(n) ** 3),
 }
@@ -58,10 +58,10 @@ def _fit(sizes: Sequence[int], seconds: Sequence[float], curve: Curve) -> _Fit:
 def fit_rows(
     points: Sequence[Point], complexity: BigO | Curve, run_name: str, time_unit: str, *, judge_cpu: bool
 ) -> list[Row]:
-    """The BigO and RMS rows of a family; none unless it has two points."""
-    if len(points) < 2:
-        return []
+    """The BigO and RMS rows of a family."""
     sizes = [point.n for point in points]
+    if not any(sizes) and complexity is not BigO.o1:
+        raise ValueError("complexity() needs the problem's size; set state.complexity_n in the body")
     real = [point.row.real_seconds for point in points]
     cpu = [point.row.cpu_seconds for point in points]
     if complexity is BigO.oAuto:

@@ -84,6 +84,18 @@ class Row:
     def add_note(self, note: Note) -> None:
         self.details.setdefault("notes", []).append(note._asdict())
 
+    def failed_aggregate(self, name: str, skip: Skip) -> Row:
+        """An error row in place of an aggregate of this row's instance that could not be computed."""
+        place = (self.family_index, self.per_family_instance_index, self.repetitions)
+        return Row(
+            self.run_name,
+            *place,
+            threads=self.threads,
+            time_unit=self.time_unit,
+            skip=skip,
+            aggregate_name=name,
+        )
+
     def to_json(self) -> dict[str, Any]:
         """The row as Google Benchmark writes it, key for key and in its order."""
         row: dict[str, Any] = {

@@ -62,7 +62,7 @@ def aggregate(repetitions: Sequence[Row], own: Sequence[Statistic]) -> list[Row]
     first = good[0]
     styles = dict(sorted({name: style for row in good for name, style in row.counter_styles.items()}.items()))
     statistics = {statistic.name: statistic for statistic in (*BUILT_IN, *own)}
-    return [
+    rows = [
         Row(
             first.run_name,
             first.family_index,
@@ -75,7 +75,9 @@ def aggregate(repetitions: Sequence[Row], own: Sequence[Statistic]) -> list[Row]
             time_unit=first.time_unit,
             label=first.label if all(row.label == first.label for row in good) else "",
             counters={
-                name: as_number(statistic.compute([row.counters[name] for row in good if name in row.counters]))
+                name: as_number(
+                    statistic.compute([row.counters[name] for row in good if name in row.counters])
+                )
                 for name in styles
             },
             counter_styles=styles,
@@ -85,3 +87,7 @@ def aggregate(repetitions: Sequence[Row], own: Sequence[Statistic]) -> list[Row]
         )
         for statistic in statistics.values()
     ]
+    # The repetitions may be hidden, and what is said of them holds for their statistics too.
+    for note in {note.code: note for row in good for note in row.notes}.values():
+        rows[0].add_note(note)
+    return rows

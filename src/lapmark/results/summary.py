@@ -6,8 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from lapmark.results.rows import Note
+from lapmark.results.samples import Samples
 from lapmark.results.statistics import Statistic, cv, mean, median
-from lapmark.results.units import PER_SECOND
+from lapmark.results.units import PER_SECOND, format_seconds
 
 
 def nearest_rank(ordered: Sequence[float], fraction: float) -> float:
@@ -33,3 +35,19 @@ def summarise(seconds: Sequence[float], time_unit: str, statistics: Sequence[Sta
         summary["statistics"] = {each.name: each.of_times(seconds, time_unit) for each in statistics}
     summary["samples"] = samples
     return summary
+
+
+def doubts(samples: Samples) -> list[Note]:
+    """Notes on what the mean alone would hide."""
+    third = samples.count // 3
+    if third >= 3:
+        early, late = sorted(samples.values[:third]), sorted(samples.values[-third:])
+        before, after = median(early), median(late)
+        spread = max(nearest_rank(part, 0.75) - nearest_rank(part, 0.25) for part in (early, late))
+        if abs(after - before) > max(0.05 * before, 3 * spread, 2 * samples.resolution):
+            change = f"{format_seconds(before)} to {format_seconds(after)}"
+            return [Note("drift", f"the time moved from {change} during the run; try min_warmup_time")]
+    if max(0.1 * samples.mean, samples.resolution) < samples.interval < math.inf and samples.total > 0:
+        error = samples.interval / samples.mean
+        return [Note("imprecise", f"passes vary so much that the mean is +-{error:.0%}; try min_time")]
+    return []

@@ -13,14 +13,17 @@ class TimeUnit(enum.IntEnum):
     kMillisecond = 2
     kSecond = 3
 
-    @property
-    def symbol(self) -> str:
-        return list(PER_SECOND)[self]
-
 
 class StatisticUnit(enum.StrEnum):
     kTime = "time"
     kPercentage = "percentage"
+
+
+def unit_symbol(unit: TimeUnit | str) -> str:
+    symbol = list(PER_SECOND)[unit] if isinstance(unit, TimeUnit) else unit
+    if symbol not in PER_SECOND:
+        raise ValueError(f"a time unit is a constant such as kMicrosecond, or ns, us, ms or s, not {unit!r}")
+    return symbol
 
 
 def readable_unit(seconds: float) -> str:

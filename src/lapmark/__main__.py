@@ -1,0 +1,3 @@
+from lapmark.runner.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,59 @@
+"""Google Benchmark's JSON."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from lapmark.reporters.base import Context, Reporter
+from lapmark.reporters.output import Output
+from lapmark.results.rows import Row
+
+_ENDING = "\n  ]\n}\n"
+# With `indent`, the encoder is pure Python and ten times slower; this separator gives the same layout.
+_one_key_a_line = json.JSONEncoder(
+    separators=(",\n      ", ": "), allow_nan=False, check_circular=False
+).encode
+
+
+def _finite(value: Any) -> Any:
+    """`value` with null for each NaN and infinity, which JSON lacks."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def row_text(row: Row) -> str:
+    values = row.to_json()
+    try:
+        return _layout(dict(values) if row.details else values)
+    except ValueError:
+        return _layout(_finite(values))
+
+
+def _layout(values: dict[str, Any]) -> str:
+    details = values.pop("lapmark", None)
+    text = _one_key_a_line(values)[1:-1]
+    if details:
+        lines = [f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in details.items()]
+        text += ',\n      "lapmark": {\n        ' + ",\n        ".join(lines) + "\n      }"
+    return f"    {{\n      {text}\n    }}"
+
+
+class JsonReporter(Reporter):
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self._separator = "\n"
+
+    def report_context(self, context: Context) -> bool:
+        values = json.dumps(context.values, indent=2).replace("\n", "\n  ")
+        self._output.write(f'{{\n  "context": {values},\n  "benchmarks": [', _ENDING)
+        return True
+
+    def report_runs(self, rows: Sequence[Row]) -> None:
+        self._output.write(self._separator + ",\n".join(map(row_text, rows)), _ENDING)
+        self._separator = ",\n"

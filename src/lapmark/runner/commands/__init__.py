@@ -1,0 +1,1 @@
+"""The subcommands of `lapmark`, one module each."""

@@ -1,0 +1,83 @@
+"""Chooses the timer, probes and managers that measure an instance."""
+
+from __future__ import annotations
+
+import sys
+from typing import NamedTuple
+
+from lapmark import _cuda
+from lapmark.definition.instance import Instance, cache_mode
+from lapmark.runner.settings import Settings
+from lapmark.timing.job import ProbeFactory
+from lapmark.timing.managers import MemoryManager, ProfilerManager
+from lapmark.timing.probes import NoGarbageCollection, Probe
+from lapmark.timing.timers import ManualTimer, Timer
+
+_HOST, _MANUAL = Timer(), ManualTimer()
+
+
+class Managers(NamedTuple):
+    """Those that the user registered. They take the place of the built-in ones."""
+
+    memory: MemoryManager | None = None
+    profiler: ProfilerManager | None = None
+
+
+def timer_for(instance: Instance, settings: Settings) -> Timer:
+    family = instance.family
+    if family.gpu:
+        from lapmark.cuda.timer import CudaTimer
+
+        gpu = family.gpu._replace(cache=cache_mode(family, settings.cache) or "warm")
+        return CudaTimer(gpu._replace(cache="warm", block=False) if settings.dry_run else gpu)
+    return _MANUAL if family.clock == "manual_time" else _HOST
+
+
+def _watch_gpu(thread_index: int) -> Probe | None:
+    if thread_index or not _cuda.is_initialised():
+        return None
+    from lapmark.cuda.leftovers import Leftovers
+
+    return Leftovers()
+
+
+def probes_for(instance: Instance, settings: Settings) -> list[ProbeFactory]:
+    probes: list[ProbeFactory] = []
+    if not instance.family.gpu:
+        probes.append(_watch_gpu)
+    if instance.family.disable_gc:
+        probes.append(lambda index: NoGarbageCollection())
+    if settings.perf_counters:
+        from lapmark.timing.perf_counters import PerfCounters
+
+        probes.append(lambda index: PerfCounters(settings.perf_counters))
+    return probes
+
+
+def memory_manager_for(instance: Instance) -> MemoryManager:
+    if instance.family.gpu or _cuda.is_initialised():
+        from lapmark.cuda.pools import PoolMemory
+
+        return PoolMemory()
+    from lapmark.timing.python_memory import PythonMemory
+
+    return PythonMemory()
+
+
+def profiler_for(instance: Instance, settings: Settings) -> ProfilerManager:
+    from pathlib import Path
+
+    from lapmark.timing.python_profile import PythonProfile, file_name
+
+    return PythonProfile(Path(settings.profile, file_name(instance)))
+
+
+def countable(events: tuple[str, ...]) -> tuple[str, ...]:
+    """The perf events that this machine can count. The others are reported, with the reason."""
+    from lapmark.timing.perf_counters import refusal
+
+    reasons = {name: refusal(name) for name in events}
+    for name, reason in reasons.items():
+        if reason:
+            print(f"warning: cannot count {name}: {reason}", file=sys.stderr)
+    return tuple(name for name, reason in reasons.items() if not reason)

@@ -1,0 +1,172 @@
+"""Google Benchmark's global functions, and the process-wide state that they share."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+
+from lapmark._version import __version__
+from lapmark.definition import checks, registry
+from lapmark.reporters.base import Reporter
+from lapmark.results.units import PER_SECOND, TimeUnit, unit_symbol
+from lapmark.runner import flag_values, flags
+from lapmark.runner.instruments import Managers
+from lapmark.runner.outputs import Reporters
+from lapmark.runner.selection import NothingSelected
+from lapmark.runner.settings import Settings, UsageError
+from lapmark.runner.suite import Verdict, run_suite
+from lapmark.timing.managers import MemoryManager, ProfilerManager
+
+
+@dataclasses.dataclass
+class Program:
+    executable: str = ""
+    # None until the flags or the environment have been read.
+    settings: Settings | None = None
+    time_unit: str = "ns"
+    context: dict[str, str] = dataclasses.field(default_factory=dict)
+    managers: Managers = dataclasses.field(default_factory=Managers)
+    # Set by `lapmark run`, which takes over a script's call of `main` or `run_benchmarks`.
+    host: Callable[[], None] | None = None
+
+    def current_settings(self) -> Settings:
+        if self.settings is None:
+            self.settings, _ = flags.parse([], os.environ)
+        return self.settings
+
+    def run(self, settings: Settings, own: Reporters) -> Verdict:
+        settings = dataclasses.replace(
+            settings,
+            context={**settings.context, **self.context},
+            time_unit=settings.time_unit or self.time_unit,
+        )
+        return run_suite(registry.families(), settings, self.executable or sys.argv[0], own, self.managers)
+
+
+program = Program()
+
+
+@contextlib.contextmanager
+def exit_on_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+def initialize(argv: Sequence[str]) -> list[str]:
+    """Read the flags, and return the arguments that are not ours, `argv[0]` included."""
+    with exit_on_usage_error():
+        settings, others = flags.parse(argv[1:], os.environ)
+    if "--help" in others:
+        print(flags.usage(argv[0]))
+        raise SystemExit(0)
+    if not program.host:
+        earlier_filter = program.settings.filter if program.settings else ""
+        program.executable = argv[0] if argv else ""
+        program.settings = dataclasses.replace(settings, filter=settings.filter or earlier_filter)
+    return [*argv[:1], *others]
+
+
+def report_unrecognized_arguments(argv: Sequence[str]) -> bool:
+    """Complain of each argument that `initialize` returned, and say whether there were any."""
+    for argument in argv[1:]:
+        print(f"{argv[0]}: error: unrecognized argument {argument}", file=sys.stderr)
+    return len(argv) > 1
+
+
+def run_benchmarks(
+    display_reporter: Reporter | None = None, file_reporter: Reporter | None = None, filter: str | None = None
+) -> int:
+    """Run the selected benchmarks, and return how many instances those were."""
+    if program.host:
+        program.host()
+        return 0
+    settings = program.current_settings()
+    if filter is not None:
+        settings = dataclasses.replace(settings, filter=filter)
+    with exit_on_usage_error():
+        try:
+            return program.run(settings, Reporters(display_reporter, file_reporter)).instances
+        except NothingSelected as error:
+            print(error, file=sys.stderr)
+            return 0
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run as a command. Exits with 1 after an error row or a failed write, and with 2 for a bad flag."""
+    _initialise_absl(initialize(argv or sys.argv))
+    if program.host:
+        program.host()
+        return
+    with exit_on_usage_error():
+        if program.run(program.current_settings(), Reporters()).failed:
+            raise SystemExit(1)
+
+
+def _initialise_absl(argv: list[str]) -> None:
+    """Parse a script's absl flags, and run what it left to `call_after_init`."""
+    if "absl.flags" not in sys.modules:
+        return
+    absl_flags = sys.modules["absl.flags"]
+    try:
+        if not absl_flags.FLAGS.is_parsed():
+            absl_flags.FLAGS(argv, known_only=True)
+    except absl_flags.Error as error:
+        with exit_on_usage_error():
+            raise UsageError(str(error)) from None
+    if app := sys.modules.get("absl.app"):
+        try:
+            app.run(lambda argv: None, argv, flags_parser=lambda argv: argv)
+        except SystemExit as ending:
+            if ending.code:
+                raise
+
+
+def add_custom_context(key: str, value: str) -> None:
+    """Add an entry to the report's context. The first value of a key wins."""
+    flag_values.context_key(checks.text("a context key", key))
+    if program.context.setdefault(key, checks.text("a context value", value)) != value:
+        print(f"warning: the context key {key!r} is set already, and keeps its value", file=sys.stderr)
+
+
+def register_memory_manager(manager: MemoryManager | None) -> None:
+    program.managers = program.managers._replace(memory=manager)
+
+
+def register_profiler_manager(manager: ProfilerManager | None) -> None:
+    program.managers = program.managers._replace(profiler=manager)
+
+
+def get_benchmark_filter() -> str:
+    return program.current_settings().filter
+
+
+def set_benchmark_filter(filter: str) -> None:
+    program.settings = dataclasses.replace(program.current_settings(), filter=filter)
+
+
+def get_default_time_unit() -> TimeUnit:
+    return TimeUnit(list(PER_SECOND).index(program.current_settings().time_unit or program.time_unit))
+
+
+def set_default_time_unit(unit: TimeUnit | str) -> None:
+    """The unit of benchmarks that set none, unless the flag gives one."""
+    program.time_unit = unit_symbol(unit)
+
+
+def get_benchmark_verbosity() -> int:
+    return program.current_settings().v
+
+
+def get_benchmark_version() -> str:
+    return __version__
+
+
+def shutdown() -> None:
+    """Forget the flags, the custom context and the managers."""
+    vars(program).update(vars(Program(host=program.host)))

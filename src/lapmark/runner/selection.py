@@ -1,0 +1,93 @@
+"""Which instances run."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Sequence
+
+from lapmark.definition import checks, params
+from lapmark.definition.family import Family
+from lapmark.definition.instance import Instance, expand
+from lapmark.runner.settings import Settings, UsageError
+
+_POSIX_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "xdigit": "0-9a-fA-F",
+}
+_LARGE_FAMILY = 100
+
+
+class NothingSelected(UsageError):
+    pass
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(re.sub(r"\[:(\w+):\]", lambda match: _POSIX_CLASSES[match[1]], pattern))
+    except (re.error, KeyError, OverflowError, RecursionError) as error:
+        raise UsageError(f"--benchmark_filter={pattern} is no valid regular expression: {error}") from None
+
+
+def _check_params(families: Sequence[Family], settings: Settings) -> None:
+    for name, texts in settings.param.items():
+        known = {key for family in families for keys in (family.axes, *family.cases) for key in keys}
+        if name not in known:
+            raise UsageError(f"no benchmark has a parameter {name}{checks.suggestion(name, list(known))}")
+        for text in texts:
+            if not any(params.accepts(family.cases, family.axes, name, text) for family in families):
+                raise UsageError(f"{text!r} is none of the values of the parameter {name}, nor of their type")
+
+
+def select(families: Sequence[Family], settings: Settings) -> list[Instance]:
+    """The instances that pass the filter, in order and with their indices set."""
+    inverted = settings.filter.startswith("-")
+    pattern = None if settings.filter in ("", "all") else _compile(settings.filter.removeprefix("-"))
+    _check_params(families, settings)
+    selected: list[Instance] = []
+    family_index = 0
+    for family in families:
+        if family.name.startswith("DISABLED_"):
+            continue
+        try:
+            instances = expand(family, settings.param, settings.cache)
+            if len(instances) > _LARGE_FAMILY:
+                print(
+                    f"{family.name} has {len(instances)} instances; a filter selects fewer", file=sys.stderr
+                )
+            if pattern:
+                instances = [each for each in instances if (pattern.search(each.name) is None) == inverted]
+            checks.instance_count(len(selected) + len(instances))
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+        for index, instance in enumerate(instances):
+            instance.family_index, instance.index_in_family = family_index, index
+        family_index += bool(instances)
+        selected += instances
+    if not selected:
+        raise NothingSelected(
+            f"no benchmark matches {settings.filter!r}; --benchmark_list_tests prints the names"
+            if families
+            else "no benchmark is registered; put @lapmark.register above a function"
+        )
+    _warn_of_duplicates([instance.name for instance in selected])
+    return selected
+
+
+def _warn_of_duplicates(names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        import collections
+
+        repeated = [name for name, count in collections.Counter(names).items() if count > 1]
+        more = f" (and {len(repeated) - 1} more names)" if len(repeated) > 1 else ""
+        print(f"warning: several instances are named {repeated[0]!r}{more}; all of them run", file=sys.stderr)

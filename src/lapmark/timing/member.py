@@ -1,0 +1,189 @@
+"""One thread's part in a run: it serves the state's loop, and checks how the body used it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
+
+from lapmark._core import now
+from lapmark.results.counters import Counter
+from lapmark.results.rows import ROW_KEYS, Note, Skip
+from lapmark.timing.measurement import Measurement
+from lapmark.timing.probes import Nested, Probe
+from lapmark.timing.state import Counters, State
+from lapmark.timing.timers import MANUAL_TIME_UNSET, Lap
+
+if TYPE_CHECKING:
+    from lapmark.timing.run import Run
+
+_UNUSED_MANUAL_TIME = Note(
+    "manual_time_ignored", "set_iteration_time has no effect without the option use_manual_time()"
+)
+
+
+class Member:
+    __slots__ = (
+        "_asked",
+        "_began",
+        "_lap_began",
+        "_probes",
+        "_totals",
+        "_watching",
+        "index",
+        "run",
+        "skipped",
+        "state",
+        "wall",
+    )
+
+    def __init__(self, run: Run, index: int) -> None:
+        self.run = run
+        self.index = index
+        self.skipped: Skip | None = None
+        self.wall = 0.0
+        instance = run.job.instance
+        self.state = state = State(instance.arguments, Counters(), instance.family.process_cpu_time)
+        state._member = self
+        state._complexity_n = 0
+        self._probes: list[Probe] | None = None
+        self._watching: list[Probe] = []
+        self._asked: tuple[int, list[Callable[[], object]]] | None = None
+
+    def next_batch(self) -> int:
+        run = self.run
+        if self._probes is None:
+            step = run.team.decide(None, run.pacer.next_step)
+            self._begin()
+        elif run.pacer.reads_laps:
+            step = run.team.decide(self._lap(), run.pacer.next_step)
+        else:
+            self.wall = now() - self._began
+            self._end()
+            return run.team.decide(None, run.pacer.next_step).iterations
+        if not step.iterations:
+            self.wall = now() - self._began
+            self._end()
+            return 0
+        run.job.timer.prepare(step)
+        self._lap_began = now()
+        return step.iterations
+
+    def _begin(self) -> None:
+        run = self.run
+        self._probes = [run.job.timer, *[probe for make in run.job.probes if (probe := make(self.index))]]
+        for probe in self._probes:
+            self._watching.append(probe)
+            probe.begin()
+        if hooks := [probe for probe in self._probes if probe.watches_spans]:
+            self.state._span_hooks = Nested(hooks) if len(hooks) > 1 else hooks[0]
+        self._totals = (0, 0, 0, 0, 0.0, 0)
+        self._began = now()
+
+    def _end(self) -> None:
+        if self._watching:
+            try:
+                self._watching.pop().end()
+            finally:
+                self._end()
+
+    def _lap(self) -> Lap | None:
+        before, self._totals = self._totals, self.state._totals
+        after, job = self._totals, self.run.job
+        lap = Lap(
+            after[0] - before[0],
+            after[1] - before[1],
+            (after[2] - before[2]) / 1e9,
+            (after[3] - before[3]) / 1e9,
+            after[4] - before[4] if after[5] > before[5] else None,
+            now() - self._lap_began,
+        )
+        job.timer.read(lap)
+        if job.spoiled:
+            lap.valid = job.spoiled = False
+        return lap
+
+    def skip(self, skip: Skip) -> None:
+        self.skipped = self.skipped or skip
+        self.run.skip = self.run.skip or skip
+        self.state._halt()
+        self._end()
+
+    def once_key(self, function: Callable[[], object]) -> Hashable:
+        """Tells calls of `state.once` apart by code and order, since a lambda is new on every entry."""
+        position = self.state.iterations
+        if self._asked is None or self._asked[0] != position:
+            self._asked = (position, [])
+        asked, code = self._asked[1], _code_of(function)
+        if function not in asked:
+            asked.append(function)
+        return code, position > 0, [each for each in asked if _code_of(each) == code].index(function)
+
+    def call_body(self) -> Measurement:
+        run, state = self.run, self.state
+        result = Measurement()
+        try:
+            try:
+                run.job.instance.family.body(state)
+            finally:
+                self._end()
+            counters = state.counters
+            finished = state._close()
+            if not self.skipped:
+                self._collect(result, finished)
+                for probe in self._probes or ():
+                    counters.update(probe.counters())
+                if counters:
+                    result.counters = _checked(counters)
+        except BaseException as error:
+            run.fail(error)
+        finally:
+            state._close()
+            del state._member
+        if self.skipped or run.raised:
+            result.iterations = (
+                run.pacer.max_iterations if state._reached and not run.pacer.reads_laps else state.iterations
+            )
+        return result
+
+    def _collect(self, result: Measurement, finished: bool) -> None:
+        state, job = self.state, self.run.job
+        family = job.instance.family
+        result.iterations, _, real_ns, cpu_ns, manual, manual_calls = state._totals
+        is_manual = family.clock == "manual_time"
+        if not state._reached:
+            if not (is_manual and manual_calls and family.iterations == 1):
+                raise RuntimeError("the body has no loop; put the code to time under `for _ in state:`")
+            result.iterations = 1
+        elif not finished:
+            raise RuntimeError(
+                "the body left its loop early, by break or return; call a skip method to give up"
+            )
+        if is_manual and not manual_calls:
+            raise RuntimeError(MANUAL_TIME_UNSET)
+        if manual_calls and not is_manual:
+            job.note(_UNUSED_MANUAL_TIME)
+        result.real = real_ns / 1e9
+        result.cpu = max(cpu_ns, 0) / 1e9
+        result.seconds = manual if is_manual else result.real
+        result.wall = self.wall
+        result.complexity_n = state._complexity_n
+
+
+def _code_of(function: object) -> object:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return getattr(function, "__code__", None) or getattr(function, "__qualname__", type(function))
+
+
+def _checked(counters: dict[str, Any]) -> dict[str, Counter]:
+    checked = {}
+    for name, value in dict.items(counters):
+        if not isinstance(name, str) or name in ROW_KEYS:
+            raise ValueError(f"a counter cannot be named {name!r}: names are strings, and no key of a row")
+        try:
+            is_counter = isinstance(value, Counter)
+            checked[name] = Counter(value.value, value.flags, value.oneK) if is_counter else Counter(value)
+        except (TypeError, ValueError, OverflowError):
+            raise TypeError(f"the counter {name!r} must be a number, not {value!r}") from None
+    return checked

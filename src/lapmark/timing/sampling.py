@@ -1,0 +1,153 @@
+"""Sampling: a pilot run, then one run per repetition in which each batch gives one sample."""
+
+from __future__ import annotations
+
+from lapmark._core import now
+from lapmark.definition.checks import MAX_ITERATIONS
+from lapmark.definition.stop_rules import StopRule, past_floor
+from lapmark.results.samples import Samples
+from lapmark.timing.job import Job
+from lapmark.timing.measurement import Measurement, total_cpu
+from lapmark.timing.plan import Plan
+from lapmark.timing.run import Run
+from lapmark.timing.timers import STOP, Lap, Step
+from lapmark.timing.warmup import Warmup
+
+# A pass this long needs no batching, and hardly notices that its data is fresh.
+_SLOW_PASS = 1e-3
+
+
+class Pilot:
+    """Warms up, and finds the size of a batch."""
+
+    reads_laps = True
+
+    def __init__(self, plan: Plan) -> None:
+        has_warmup = plan.warmup_passes or plan.warmup_time
+        self.max_iterations = MAX_ITERATIONS if has_warmup or not plan.iterations else plan.iterations
+        self.batch = 1
+        self.is_slow = True
+        self._warmup: Warmup | None = Warmup(plan)
+        self._step = STOP
+        self._done = 0
+
+    def next_step(self, laps: list[Lap | None]) -> Step:
+        finished = [lap for lap in laps if lap]
+        self._done += finished[0].iterations if finished else 0
+        step = self._warmup.next_step(laps) if self._warmup else self._size_batch(finished)
+        if self._warmup and step is STOP:
+            # One more open pass shows how long the host needs, now that nothing compiles.
+            self._warmup, step = None, Step(1, warming=True)
+        self._step = Step(max(0, min(step.iterations, self.max_iterations - self._done)), step.warming)
+        return self._step
+
+    def _size_batch(self, laps: list[Lap]) -> Step:
+        first = laps[0]
+        self.is_slow = first.wall / first.passes > _SLOW_PASS
+        if self._step.warming:
+            return STOP if self.is_slow else Step(1)
+        self.batch = min(100 * first.iterations, *[lap.best_batch for lap in laps])
+        is_settled = all(lap.valid for lap in laps) and self.batch <= 4 * first.iterations
+        return STOP if is_settled else Step(self.batch)
+
+
+class Sampler:
+    """Collects one repetition's samples until the rule, or a fixed count, says to stop."""
+
+    reads_laps = True
+
+    def __init__(self, job: Job, plan: Plan, rule: StopRule, batch: int, lead_in: bool) -> None:
+        self.max_iterations = plan.iterations or MAX_ITERATIONS
+        self.stop_reason = ""
+        self._plan = plan
+        self._rule = rule
+        self._batch = batch
+        self._resolution = job.timer.resolution
+        self._whole_process = job.instance.family.process_cpu_time
+        # The body has just made its data anew, so the first pass finds it in no cache.
+        self._leading_in = lead_in
+
+    def _restart(self) -> None:
+        self.samples = Samples()
+        self.real = self.cpu = 0.0
+        self._done = 0
+        self._rule.start()
+
+    def next_step(self, laps: list[Lap | None]) -> Step:
+        finished = [lap for lap in laps if lap]
+        if not finished:
+            self._began = now()
+            self._restart()
+            if self._leading_in:
+                return Step(1, warming=True)
+        elif self._leading_in:
+            self._leading_in = False
+        elif all(lap.valid for lap in finished):
+            self._add(finished)
+            self.stop_reason = self._reason_to_stop()
+            if self.stop_reason:
+                return STOP
+        else:
+            # Dropping only this batch would drop just the slow passes.
+            self._batch = min(lap.best_batch for lap in finished)
+            self._restart()
+        return Step(min(self._batch, self.max_iterations - self._done))
+
+    def _add(self, laps: list[Lap]) -> None:
+        seconds, iterations, passes = 0.0, 0, 0
+        for lap in laps:
+            seconds += lap.seconds
+            iterations += lap.iterations
+            passes += lap.passes
+            self.real += lap.real
+        self.cpu += total_cpu([lap.cpu for lap in laps], self._whole_process)
+        self._done += laps[0].iterations
+        self.samples.add(seconds, iterations, passes)
+        self.samples.wall += laps[0].wall
+        self.samples.resolution = self._resolution * len(laps) / iterations
+
+    def _reason_to_stop(self) -> str:
+        plan, rule, samples = self._plan, self._rule, self.samples
+        if plan.iterations:
+            return "iterations" if self._done >= plan.iterations else ""
+        if samples.total == 0 and rule.needs_noise and past_floor(samples):
+            return "undefined_noise"
+        is_due = samples.count >= rule.min_samples and samples.total >= plan.min_time
+        if is_due and (verdict := rule.should_stop(samples)):
+            return verdict if isinstance(verdict, str) else type(rule).__name__
+        return "max_time" if now() - self._began >= plan.max_time else ""
+
+
+class Sampling:
+    """Measures the repetitions of one instance."""
+
+    def __init__(self, job: Job, plan: Plan, rule: StopRule) -> None:
+        self._job = job
+        self._plan = plan
+        self._rule = rule
+        self._pilot: Pilot | None = None
+        # Of one thread in the last repetition.
+        self.iterations = plan.iterations or 1
+
+    def repetition(self) -> Measurement:
+        job, plan = self._job, self._plan
+        if self._pilot is None:
+            pilot = Pilot(plan)
+            if not plan.dry_run and (trial := Run(job, pilot).execute()).skip:
+                return trial
+            self._pilot = pilot
+        lead_in = not (plan.iterations or self._pilot.is_slow)
+        sampler = Sampler(job, plan, self._rule, self._pilot.batch, lead_in)
+        result = Run(job, sampler).execute()
+        if result.skip or not sampler.stop_reason:
+            return result
+        # The body counts every pass, so the totals are scaled from the sampled passes to all of them.
+        scale = result.iterations / sampler.samples.iterations
+        result.seconds = sampler.samples.total * scale
+        result.real = sampler.real * scale
+        result.cpu = max(sampler.cpu, 0.0) * scale
+        result.samples, result.stop_reason = sampler.samples, sampler.stop_reason
+        if sampler.stop_reason == "max_time":
+            job.note(plan.max_time_note)
+        self.iterations = result.iterations // job.instance.threads
+        return result
