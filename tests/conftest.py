@@ -1,9 +1,12 @@
 import ctypes
+import gc
 import os
 import sys
+import time
 from textwrap import dedent
 
 import pytest
+import simulator
 
 import lapmark
 from lapmark import _core
@@ -55,3 +58,36 @@ def script(tmp_path):
         return [sys.executable, str(path)]
 
     return write
+
+
+@pytest.fixture(scope="session")
+def libcuda(tmp_path_factory):
+    """The path of the simulated driver."""
+    if sys.platform != "linux":
+        pytest.skip("the simulated driver is a Linux library")
+    return simulator.build(tmp_path_factory.mktemp("driver"))
+
+
+@pytest.fixture(scope="session")
+def loaded_simulator(libcuda):
+    gpu = simulator.Gpu(libcuda)
+    time.sleep(0.01)  # The extension remembers for a moment that no driver was loaded.
+    gc.collect()
+    gc.freeze()  # So that collecting after each test is quick.
+    return gpu
+
+
+@pytest.fixture
+def sim(loaded_simulator, clock):
+    """The real extension on a simulated GPU, in scripted time."""
+    from lapmark.cuda import calibration, device, nvml, streams
+
+    loaded_simulator.reset(clock)
+    loaded_simulator.use_device(0)
+    yield loaded_simulator
+    lapmark.clear_registered_benchmarks()
+    for module in (calibration, device, nvml, streams):
+        for function in vars(module).values():
+            getattr(function, "cache_clear", lambda: None)()
+    gc.collect()
+    loaded_simulator.reset()

@@ -81,11 +81,4 @@ class Owned {
   Value value_{};
 };
 
-// A stream of our own that waits for no other.
-struct Stream : Owned<Handle, &Driver::cuStreamDestroy_v2> {
-  explicit Stream(std::shared_ptr<Context> context)
-      : Owned(std::move(context),
-              [](Handle* stream) { LAPMARK_CALL(cuStreamCreate, stream, kStreamNonBlocking); }) {}
-};
-
 }  // namespace lapmark::cuda

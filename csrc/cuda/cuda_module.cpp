@@ -99,10 +99,6 @@ PYBIND11_MODULE(_cuda, module) {
       .def_property_readonly("handle", [](const Context& self) { return address(self.handle()); })
       .def("synchronize", &Context::synchronize, WithoutGil());
 
-  py::class_<Stream>(module, "Stream")
-      .def(py::init<std::shared_ptr<Context>>())
-      .def_property_readonly("handle", [](const Stream& self) { return address(self.get()); });
-
   py::class_<Event>(module, "Event")
       .def(py::init<std::shared_ptr<Context>, bool>(), py::arg("context"), py::arg("timed") = true)
       .def(
@@ -112,7 +108,6 @@ PYBIND11_MODULE(_cuda, module) {
           WithoutGil())
       .def("record_all_streams", &Event::record_all_streams, WithoutGil())
       .def("precede_all_streams", &Event::precede_all_streams, WithoutGil())
-      .def("is_complete", [](const Event& self) { return self.completes_within(0); })
       .def("wait", wait_for)
       .def("seconds_since", &Event::seconds_since);
 

@@ -17,7 +17,6 @@ constexpr Status kSuccess = 0;
 constexpr Status kNoDevice = 100;
 constexpr Status kNotReady = 600;
 constexpr unsigned kEventDisableTiming = 2;
-constexpr unsigned kStreamNonBlocking = 1;
 constexpr unsigned kHostAllocDeviceMap = 2;
 
 // Exact versioned symbols, all of which a CUDA 12.0 driver has.
@@ -40,8 +39,6 @@ constexpr unsigned kHostAllocDeviceMap = 2;
   X(cuCtxPushCurrent_v2, Handle)                                                                  \
   X(cuCtxPopCurrent_v2, Handle*)                                                                  \
   X(cuCtxSynchronize, void)                                                                       \
-  X(cuStreamCreate, Handle*, unsigned)                                                            \
-  X(cuStreamDestroy_v2, Handle)                                                                   \
   X(cuStreamGetCtx, Handle, Handle*)                                                              \
   X(cuStreamWaitEvent, Handle, Handle, unsigned)                                                  \
   X(cuEventCreate, Handle*, unsigned)                                                             \

@@ -70,7 +70,6 @@ class Blocker {
     if (slot_of(ticket).released < ticket) slot_of(ticket).released = ticket;
   }
 
-  // Final once work that was queued behind the kernel has completed.
   bool timed_out(Ticket ticket) const { return slot_of(ticket).timed_out >= ticket; }
 
  private:

@@ -62,7 +62,7 @@ class Sampler:
         self._plan = plan
         self._rule = rule
         self._batch = batch
-        self._resolution = job.timer.resolution
+        self._timer = job.timer
         self._whole_process = job.instance.family.process_cpu_time
         # The body has just made its data anew, so the first pass finds it in no cache.
         self._leading_in = lead_in
@@ -71,6 +71,7 @@ class Sampler:
         self.samples = Samples()
         self.real = self.cpu = 0.0
         self._done = 0
+        self._resolution = self._timer.resolution
         self._rule.start()
 
     def next_step(self, laps: list[Lap | None]) -> Step:

@@ -1,0 +1,166 @@
+"""Times spans of GPU work by the current method, net of the method's own cost."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from dataclasses import dataclass
+
+from lapmark import _cuda
+from lapmark._core import now
+from lapmark.cuda import calibration
+from lapmark.cuda.device import active_devices
+from lapmark.cuda.method import Method
+from lapmark.cuda.spans import EventPair, EventSpan, Hold, HostSpan
+from lapmark.cuda.streams import Place, jax_stream
+
+# Streams that are let go together delay each other's events by up to this many seconds.
+_CROSSTALK = 2.5e-6
+# After each computation JAX runs a host callback on another stream, which takes up to this long.
+_JAX_CALLBACK = 400e-6
+# A synchronisation that takes longer than this had work to wait for.
+_IDLE_SYNCHRONISATION = 20e-6
+
+ESCAPED = "work ran on another stream, and this driver (before CUDA 12.5) cannot time across streams"
+
+
+@dataclass(slots=True)
+class Reading:
+    """Of one span, or the sum of several."""
+
+    seconds: float = 0.0
+    # False only if the stream was held and nothing ran.
+    saw_work: bool = False
+    stalled: bool = False
+    escaped: bool = False
+
+    def add(self, other: Reading) -> None:
+        self.seconds += other.seconds
+        self.saw_work |= other.saw_work
+        self.stalled |= other.stalled
+        self.escaped |= other.escaped
+
+
+class _JaxWatch:
+    """Events on JAX's own stream, which leave out the callback that a context-wide span waits for."""
+
+    def __init__(self, place: Place, stream: int) -> None:
+        self._place = place
+        self._stream = stream
+        self._on_jax = EventPair(place.device)
+        self._own_stop = _cuda.Event(place.device.context)
+        self.saw_only_jax = False
+        self.saw_no_jax = False
+
+    def start(self) -> None:
+        self._on_jax.start.record(self._stream)
+
+    def stop(self) -> None:
+        self._on_jax.stop.record(self._stream)
+        self._own_stop.record(self._place.stream)
+
+    def choose(self, everywhere: float, start: _cuda.Event, cost: float) -> float:
+        on_jax = self._on_jax.seconds() - cost
+        on_own = self._own_stop.seconds_since(start) - cost
+        if on_jax > _CROSSTALK:
+            explains_all = self.saw_only_jax or everywhere - on_jax < _JAX_CALLBACK
+            self.saw_only_jax = explains_all and on_own < 2 * _CROSSTALK
+            return on_jax if self.saw_only_jax else everywhere
+        self.saw_no_jax = not self.saw_only_jax and max(on_own, everywhere - 3 * _CROSSTALK) > cost
+        return on_own if everywhere - on_own < 3 * _CROSSTALK else everywhere
+
+
+class StreamTimer:
+    """Call `start`, `stop` and `read` in turn, and `abandon` on any other way out."""
+
+    def __init__(self, place: Place, method: Method, *, may_be_jax: bool) -> None:
+        self.place = place
+        self._method = method
+        self._span = EventSpan(place.device)
+        self._hold = Hold(place.device)
+        self._host_span: HostSpan | None = None
+        self._host_seconds: float | None = None
+        self.is_open = False
+        method.fit_to(place.device)
+        stream = (
+            jax_stream(place.device) if may_be_jax and method.blocks and _cuda.has_context_events() else None
+        )
+        self._jax = _JaxWatch(place, stream) if stream else None
+
+    @property
+    def times_jax(self) -> bool:
+        return self._jax is not None and self._jax.saw_only_jax
+
+    def start(self, *, hold: bool, flush: bool = False) -> None:
+        device, stream = self.place
+        self.is_held = hold and self._method.blocks
+        self._on_host = self._method.uses_host_clock
+        self._cost = self._calibrated_cost()
+        if self._jax and self._jax.saw_no_jax:
+            self._jax = None
+        if flush:
+            device.flusher.flush(stream)
+        self.is_open = True
+        self._started = now()
+        if self._on_host:
+            self._host_span = HostSpan(self._devices)
+            self._host_span.start()
+            return
+        # Inside another hold the stream is as good as held, and a second kernel would be on its clock.
+        if self.is_held and not device.holds:
+            self._hold.take(stream, self._method.timeout)
+        self._span.start(stream)
+        if self._jax and self.is_held:
+            self._jax.start()
+
+    def _calibrated_cost(self) -> float:
+        device = self.place.device
+        if self._on_host:
+            self._devices = tuple(dict.fromkeys([device, *active_devices()]))
+            return calibration.host_span_cost(self._devices)
+        if not self.is_held:
+            return calibration.open_span_cost(device)
+        self._floor = calibration.held_spans(device).floor
+        return calibration.held_spans(device).cost
+
+    def stop(self) -> None:
+        self._host_seconds = None
+        if self._host_span and self._on_host:
+            self._host_seconds = self._host_span.stop()
+        else:
+            if self._jax and self.is_held:
+                self._jax.stop()
+            self._span.stop(self.place.stream)
+        self._hold.release()
+        self.is_open = False
+        self.stalled = self._hold.stalled
+        self.wall_seconds = now() - self._started
+        if not (self._on_host or _cuda.has_context_events() or self.place.device.holds):
+            self._look_for_escaped_work()
+
+    def _look_for_escaped_work(self) -> None:
+        self._span.events.stop.wait()
+        stream_done = now()
+        self.place.device.context.synchronize()
+        if now() - stream_done > _IDLE_SYNCHRONISATION:
+            self._host_seconds = now() - self._started
+
+    def read(self) -> Reading:
+        """Waits for the GPU. The seconds of an empty span may be a little below zero."""
+        if self._host_seconds is not None:
+            return Reading(self._host_seconds - self._cost, True, self.stalled, escaped=not self._on_host)
+        seconds = self._span.events.seconds() - self._cost
+        if not self.is_held:
+            return Reading(seconds, saw_work=True)
+        if self._jax and not self.stalled:
+            seconds = self._jax.choose(seconds, self._span.events.start, self._cost)
+        return Reading(seconds, seconds > self._floor / 2, self.stalled)
+
+    def abandon(self) -> None:
+        """Let the stream go at once, and leave nothing running that a later span would be charged for."""
+        self._hold.release()
+        was_open, self.is_open = self.is_open, False
+        if was_open and not self.place.device.holds and not isinstance(sys.exception(), KeyboardInterrupt):
+            # The exception that is on its way up says more than this one could.
+            with contextlib.suppress(_cuda.DriverError):
+                self.place.device.drain()
