@@ -1,0 +1,1 @@
+"""Results as pictures. matplotlib is imported only once a figure is made."""
