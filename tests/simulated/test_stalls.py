@@ -14,9 +14,9 @@ def test_a_body_that_synchronises_is_measured_unblocked_within_milliseconds(sim,
     assert sim["timeouts"] == 3 and clock.elapsed < 0.05
 
 
-def test_a_slow_body_that_synchronises_stalls_only_once(sim):
+def test_a_slow_body_that_synchronises_stalls_only_twice(sim):
     row = time_loop(lambda state: (sim.launch(0.2), sim.synchronize()))
-    assert (sim["timeouts"], row.real_time) == (1, approx(200_000, abs=10))
+    assert (sim["timeouts"], row.real_time) == (2, approx(200_000, abs=10))
 
 
 def test_a_pass_that_overfills_the_queue_is_measured_unblocked(sim, clock):
@@ -33,7 +33,7 @@ def test_compiling_in_the_first_call_stalls_nothing(sim, clock):
 
 def test_a_kernel_first_used_late_costs_one_restart_and_stays_blocked(sim):
     calls = itertools.count()
-    row = time_loop(lambda state: (next(calls) == 50 and sim.synchronize(), sim.launch(10e-6)))
+    row = time_loop(lambda state: (next(calls) == 30 and sim.synchronize(), sim.launch(10e-6)))
     assert (row.details["blocked"], sim["timeouts"], codes(row)) == (True, 1, [])
     assert row.details["max"] == approx(10.8, abs=0.01)
 

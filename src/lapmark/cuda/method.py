@@ -6,9 +6,8 @@ from lapmark.cuda.calibration import obstacle_to_holding
 from lapmark.cuda.device import Device
 from lapmark.results.rows import Note
 
-_STALLS_ALLOWED = 2
-# Seconds of host time in a span, above which another attempt would cost more than it could gain.
-_SLOW_HOST = 0.05
+# Seconds of host time in a span, above which a stall is too dear for a third attempt.
+_SLOW_HOST = 0.01
 
 
 class Method:
@@ -48,7 +47,7 @@ class Method:
         """Take account of held spans that lasted this long on the host."""
         self._invested += wall_seconds
         self.stalls += stalled
-        if stalled and (self.stalls > _STALLS_ALLOWED or self.host_seconds > _SLOW_HOST):
+        if stalled and self.stalls >= (2 if self.host_seconds > _SLOW_HOST else 3):
             self._stop_blocking("the body synchronises, or one pass overfills the launch queue")
 
     def forgive(self) -> None:

@@ -33,6 +33,6 @@ class ThrottleWatch:
         self._look(device)
         slowest, self._slowest = self._slowest, None
         full = device.attribute(Attribute.CLOCK_RATE) // 1000
-        if slowest is None or slowest[0] >= full:
+        if slowest is None or slowest[0] > 0.98 * full:
             return None
         return Note("throttled", f"throttled ({slowest[1]}): the SM clock fell to {slowest[0]} of {full} MHz")

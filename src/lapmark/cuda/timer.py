@@ -15,7 +15,7 @@ from lapmark.results.units import format_seconds
 from lapmark.timing.timers import Lap, Step, batch_for
 
 # Seconds of a batch. A held span is exact to a tenth of a microsecond; an open one has ragged ends.
-_HELD_BATCH, _OPEN_BATCH = 100e-6, 1e-3
+_HELD_BATCH, _OPEN_BATCH = 50e-6, 1e-3
 # JAX waits for the GPU once about 32 computations are in flight.
 _JAX_BATCH = 16
 # Seconds that handing work to another stream and back can add to a span.

@@ -52,7 +52,7 @@ class Precision(StopRule):
         if interval <= samples.resolution:
             return "resolution"
         count, wall, last_interval = self._last_look
-        if samples.count >= count + 10 and samples.wall >= wall + self._patience:
+        if samples.count >= count + 3 and samples.wall >= wall + self._patience:
             self._last_look = (samples.count, samples.wall, interval)
             if interval > 0.9 * last_interval:
                 return "plateau"
