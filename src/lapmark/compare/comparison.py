@@ -63,6 +63,15 @@ class Comparison:
     # What to do about inconclusive findings.
     advice: str = ""
 
+    def __post_init__(self) -> None:
+        self.warnings = self.warnings + [
+            f"the threshold for {pattern.pattern!r} matches no benchmark"
+            for pattern, _ in self.criteria.thresholds
+            if not any(pattern.search(finding.name) for finding in self.findings)
+        ]
+        if not any(finding.counts or finding.worse for finding in self.findings):
+            self.warnings.append("no benchmark has a time on both sides, so nothing was compared")
+
     def geometric_mean(self) -> tuple[float | None, int]:
         """The change in the geometric mean of the paired times, and how many those are."""
         shifts = [each.shift for each in self.findings if each.metric.is_time and each.shift is not None]

@@ -51,8 +51,6 @@ def selected(path: str, filter: str) -> Results:
 @contextlib.contextmanager
 def standard_output() -> Iterator[Output]:
     """Quiet about a closed pipe, but not about any other failure to write."""
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="backslashreplace")
     output = Output(sys.stdout)
     yield output
     output.close()
@@ -82,7 +80,9 @@ def main(arguments: Sequence[str]) -> int:
     if chosen.aggregates_only:
         summed_up = {row.run_name for row in rows if row.aggregate_name and not row.big_o}
         rows = [row for row in rows if row.aggregate_name or row.skip or row.run_name not in summed_up]
-    width = max(10, *[len(printable(row.name)) for row in rows])
+    # As wide as in the run: the longest name, and then the longest statistic.
+    width = max(10, *[len(row.run_name) for row in rows])
+    width += max(len(row.name) - len(row.run_name) for row in rows)
     if chosen.format == "console":
         print(_preamble(results.context), end="", file=sys.stderr)
     with standard_output() as output:
