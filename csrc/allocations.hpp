@@ -2,14 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 namespace lapmark {
 
 // Hooks stack: whoever hooks the allocators later, such as tracemalloc, must unhook first.
 void hook_allocators();
+// Starts or stops counting on the calling thread.
 void count_allocations(bool enabled);
-// The number of allocations counted since hooking, and their bytes.
-std::pair<std::int64_t, std::int64_t> unhook_allocators();
+// The number of allocations counted since hooking.
+std::int64_t unhook_allocators();
 
 }  // namespace lapmark

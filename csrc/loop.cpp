@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "pause.hpp"
+#include "raw_type.hpp"
 #include "stopwatch.hpp"
 
 namespace lapmark {
@@ -54,30 +56,30 @@ bool refuse_second_loop() {
   return refuse("a second loop over the state; a benchmark has one, so register another for this");
 }
 
-PyObject* none_if(bool succeeded) { return succeeded ? Py_NewRef(Py_None) : nullptr; }
-
 void end_batch(Loop* self, Phase phase) {
   self->batch_end[self->style] = 0;
   self->phase = phase;
 }
 
-bool call_hook(Loop* self, const char* name) {
+bool call_hook(Loop* self, PyObject* name) {
   if (!self->span_hooks || self->span_hooks == Py_None) return true;
-  PyObject* result = PyObject_CallMethod(self->span_hooks, name, nullptr);
+  PyObject* result = PyObject_CallMethodNoArgs(self->span_hooks, name);
   Py_XDECREF(result);
   if (!result) end_batch(self, Phase::kHalted);
   return result;
 }
 
 bool open_span(Loop* self) {
-  if (!call_hook(self, "open")) return false;
+  static PyObject* const hook = PyUnicode_InternFromString("open");
+  if (!call_hook(self, hook)) return false;
   self->watch.start();
   return true;
 }
 
 bool close_span(Loop* self) {
   self->watch.stop();
-  return call_hook(self, "close");
+  static PyObject* const hook = PyUnicode_InternFromString("close");
+  return call_hook(self, hook);
 }
 
 bool may_advance(Loop* self, Style style) {
@@ -180,17 +182,10 @@ bool set_paused(Loop* self, bool paused) {
                        : "resume_timing() without pause_timing() before it");
 }
 
-PyObject* pause_timing(PyObject* self, PyObject*) {
-  return none_if(set_paused(as_loop(self), true));
-}
-
-PyObject* resume_timing(PyObject* self, PyObject*) {
-  return none_if(set_paused(as_loop(self), false));
-}
-
 PyObject* set_iteration_time(PyObject* object, PyObject* value) {
   Loop* self = as_loop(object);
-  const double seconds = PyFloat_AsDouble(value);
+  const double seconds =
+      PyFloat_CheckExact(value) ? PyFloat_AS_DOUBLE(value) : PyFloat_AsDouble(value);
   if (!(seconds >= 0 && std::isfinite(seconds))) {
     if (PyErr_Occurred()) return nullptr;
     return PyErr_Format(PyExc_ValueError,
@@ -218,38 +213,6 @@ PyObject* range(PyObject* object, PyObject* const* values, Py_ssize_t count, PyO
                         position, size);
   }
   return Py_NewRef(PyTuple_GET_ITEM(self->arguments, position));
-}
-
-// `with state.paused():` is in C too, since entering and leaving it are partly on the clock.
-struct Pause {
-  PyObject ob_base;
-  PyObject* loop;
-};
-PyTypeObject* pause_type = nullptr;
-
-PyObject*& loop_of(PyObject* pause) { return reinterpret_cast<Pause*>(pause)->loop; }
-
-PyObject* paused(PyObject* self, PyObject*) {
-  PyObject* pause = PyType_GenericAlloc(pause_type, 0);
-  if (pause) loop_of(pause) = Py_NewRef(self);
-  return pause;
-}
-
-PyObject* enter_pause(PyObject* self, PyObject*) { return pause_timing(loop_of(self), nullptr); }
-
-PyObject* exit_pause(PyObject* self, PyObject* const*, Py_ssize_t) {
-  return resume_timing(loop_of(self), nullptr);
-}
-
-void free_object(PyObject* self) {
-  PyTypeObject* type = Py_TYPE(self);
-  type->tp_free(self);
-  Py_DECREF(type);
-}
-
-void free_pause(PyObject* self) {
-  Py_XDECREF(loop_of(self));
-  free_object(self);
 }
 
 PyObject* halt(PyObject* object, PyObject*) {
@@ -328,23 +291,14 @@ void free_loop(PyObject* object) {
   free_object(object);
 }
 
-template <typename Function>
-PyCFunction as_method(Function* function) {
-  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
-}
-
-template <typename Target>
-PyType_Slot slot(int id, Target* target) {
-  return {id, reinterpret_cast<void*>(target)};
-}
-
 PyMethodDef loop_methods[] = {
     {"keep_running_batch", keep_running_batch, METH_O, "Begin a pass that counts as n iterations."},
     {"pause_timing", pause_timing, METH_NOARGS, "Stop the clocks until resume_timing()."},
     {"resume_timing", resume_timing, METH_NOARGS, "Start the clocks again."},
-    {"paused", paused, METH_NOARGS, "A context manager whose block is not timed."},
+    {"paused", new_pause, METH_NOARGS, "A context manager whose block is not timed."},
     {"set_iteration_time", set_iteration_time, METH_O, "Add seconds to the manual time."},
     {"range", as_method(range), METH_FASTCALL | METH_KEYWORDS, "The argument at a position."},
+    {"__init_subclass__", adopt_methods, METH_CLASS | METH_NOARGS, nullptr},
     {"_halt", halt, METH_NOARGS, nullptr},
     {"_close", close, METH_NOARGS, nullptr},
     {"_check_open", check_open, METH_NOARGS, nullptr},
@@ -363,20 +317,18 @@ PyMemberDef loop_members[] = {
     {"_span_hooks", T_OBJECT, offsetof(Loop, span_hooks), 0, nullptr},
     {}};
 
-PyMethodDef pause_methods[] = {{"__enter__", enter_pause, METH_NOARGS, nullptr},
-                               {"__exit__", as_method(exit_pause), METH_FASTCALL, nullptr},
-                               {}};
-
 }  // namespace
 
-bool add_loop_type(PyObject* module) {
-  PyType_Slot pause_slots[] = {
-      slot(Py_tp_methods, pause_methods), slot(Py_tp_dealloc, free_pause), {}};
-  PyType_Spec pause_spec = {"lapmark._core.Pause", sizeof(Pause), 0,
-                            Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, pause_slots};
-  pause_type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&pause_spec));
-  if (!pause_type) return false;
+PyObject* pause_timing(PyObject* self, PyObject*) {
+  return none_if(set_paused(as_loop(self), true));
+}
 
+PyObject* resume_timing(PyObject* self, PyObject*) {
+  return none_if(set_paused(as_loop(self), false));
+}
+
+bool add_loop_type(PyObject* module) {
+  if (!make_pause_type()) return false;
   PyType_Slot slots[] = {slot(Py_tp_init, initialise),
                          slot(Py_tp_dealloc, free_loop),
                          slot(Py_tp_iter, iterate),

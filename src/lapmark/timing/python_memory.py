@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import tracemalloc
 
-from lapmark import _core
+import lapmark._core as _core
 from lapmark.timing.managers import MemoryManager, MemoryResult
 from lapmark.timing.probes import Probe
 
@@ -30,7 +30,7 @@ class PythonMemory(MemoryManager):
         _core.hook_allocators()
 
     def stop(self, result: MemoryResult) -> None:
-        result.num_allocs, _ = _core.unhook_allocators()
+        result.num_allocs = _core.unhook_allocators()
         current, peak = tracemalloc.get_traced_memory()
         if not self._was_tracing:
             tracemalloc.stop()
