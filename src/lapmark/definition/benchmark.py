@@ -98,8 +98,7 @@ class Benchmark:
             {checks.text("a parameter's name", name): value for name, value in dict(case).items()}
             for case in bounded_list("cases", cases)
         ]
-        self._family.cases += added
-        return self._set()
+        return self._extend(self._family.cases, added)
 
     def unit(self, unit: TimeUnit | str, /) -> Self:
         return self._set(time_unit=unit_symbol(unit))
@@ -215,12 +214,11 @@ class Benchmark:
         known = self._family.arguments
         if known and len(known[0]) != len(tuples[0]):
             raise ValueError(f"every instance needs {len(known[0])} argument(s), like the first: {tuples[0]}")
-        known += tuples
-        return self._set()
+        return self._extend(known, tuples)
 
     def _add_thread_counts(self, counts: Iterable[int]) -> Self:
         added = [checks.integer("a thread count", count, 1, _MAX_THREADS) for count in counts]
-        return self._set(thread_counts=self._family.thread_counts + added)
+        return self._extend(self._family.thread_counts, added)
 
     def _use_clock(self, clock: str, gpu: GpuOptions | None = None) -> Self:
         if self._family.clock not in ("", clock):
@@ -229,10 +227,25 @@ class Benchmark:
             )
         return self._set(clock=clock, gpu=gpu)
 
+    # Both undo a change that is refused, since in a notebook the family outlives the exception.
+
     def _set(self, **changes: object) -> Self:
-        for field, value in changes.items():
-            setattr(self._family, field, value)
-        self._family.check()
+        before = {field: getattr(self._family, field) for field in changes}
+        self._family.update(changes)
+        try:
+            self._family.check()
+        except ValueError:
+            self._family.update(before)
+            raise
+        return self
+
+    def _extend(self, known: list[Any], added: list[Any]) -> Self:
+        known += added
+        try:
+            self._family.check()
+        except ValueError:
+            del known[-len(added) :]
+            raise
         return self
 
 

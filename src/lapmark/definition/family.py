@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -75,6 +75,10 @@ class Family:
     statistics: list[Statistic] = field(default_factory=list)
     setup: Body | None = None
     teardown: Body | None = None
+
+    def update(self, fields: Mapping[str, object]) -> None:
+        for name, value in fields.items():
+            setattr(self, name, value)
 
     def instance_count(self) -> int:
         count = (len(self.arguments) or 1) * (len(self.cases) or 1) * (len(self.thread_counts) or 1)

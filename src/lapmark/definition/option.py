@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
 from lapmark.definition.benchmark import Benchmark, unknown_option
-from lapmark.definition.registration import Decorator, Option
+from lapmark.definition.registration import Decorator, Option, missing_parentheses, registered_below
 
 _Values = ParamSpec("_Values")
 
@@ -18,6 +18,8 @@ def _decorator(method: Callable[Concatenate[Benchmark, _Values], Benchmark]) -> 
         caller = sys._getframe(1)
         source = f'option.{method.__name__} at "{caller.f_code.co_filename}", line {caller.f_lineno}'
         option = Option(lambda benchmark: method(benchmark, *values, **named), source)
+        if values and registered_below(values[0], caller):
+            raise missing_parentheses(option)
         return Decorator(option)
 
     return functools.update_wrapper(make, method, assigned=("__name__", "__doc__"))

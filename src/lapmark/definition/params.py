@@ -7,6 +7,7 @@ import functools
 import itertools
 import math
 import operator
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -33,7 +34,7 @@ def spell(value: object) -> str:
         text = "+".join(f"{spell(key)}={spell(item)}" for key, item in value.items())
     else:
         text = str(value).removeprefix("torch.")
-    unfit = " at 0x" in text or "\n" in text or len(text) > _LONGEST_TEXT
+    unfit = re.search("0x[0-9a-fA-F]{6}", text) or "\n" in text or len(text) > _LONGEST_TEXT
     return type(value).__name__ if unfit else text
 
 

@@ -57,9 +57,33 @@ class _Registered(NamedTuple):
     code: CodeType
     offset: int
     line: int
+    # Options that were met above its decorator.
+    above: tuple[Option, ...] = ()
+
+    def reconfigured(self, above: tuple[Option, ...]) -> _Registered:
+        family = self.benchmark._family
+        rebuilt = _configured(self.name, family.body, (*above, *self.options))._family
+        family.update({field: getattr(rebuilt, field) for field in Family.__dataclass_fields__})
+        return self._replace(above=above)
 
 
 _latest: _Registered | None = None
+
+
+def registered_below(function: object, caller: FrameType) -> _Registered | None:
+    """The registration of `function`, if `caller` is applying a decorator that stands above it."""
+    latest = _latest
+    # Only such a decorator is called later than `register`, yet from no later line.
+    if not (
+        latest
+        and caller.f_code is latest.code
+        and caller.f_lasti > latest.offset
+        and caller.f_lineno <= latest.line
+    ):
+        return None
+    while function is not None and function is not latest.result and function is not latest.benchmark:
+        function = getattr(function, "__wrapped__", None)
+    return None if function is None else latest
 
 
 def _options_of(function: object) -> tuple[Option, ...]:
@@ -72,11 +96,15 @@ def _plain(function: Function) -> Function:
     return cast(Function, function._function) if isinstance(function, _WithOptions) else function
 
 
+def missing_parentheses(option: Option) -> TypeError:
+    return TypeError(f"an option needs parentheses, even with no values: {option.source}")
+
+
 def _checked_body(function: Callable[..., object]) -> Callable[..., object]:
     checks.function("a benchmark", function)
     body = _plain(function)
     if isinstance(body, Decorator):
-        raise TypeError(f"an option needs parentheses, even with no values: {body.option.source}")
+        raise missing_parentheses(body.option)
     if (
         inspect.isgeneratorfunction(body)
         or inspect.iscoroutinefunction(body)
@@ -101,6 +129,10 @@ def _add(
     name: str, body: Body, options: tuple[Option, ...], caller: FrameType, result: object = None
 ) -> Benchmark:
     global _latest
+    # In a stack of several `@register`s, each has the options between it and the next one down.
+    if (below := registered_below(result, caller)) and below.above:
+        options = (*below.above, *options)
+        below.reconfigured(())
     benchmark = _configured(name, body, options)
     registry.add(benchmark._family)
     _latest = _Registered(result, benchmark, name, options, caller.f_code, caller.f_lasti, caller.f_lineno)
@@ -110,20 +142,8 @@ def _add(
 def _attach(option: Option, function: Function, caller: FrameType) -> Function:
     """Give `function` an option, which goes before those that it has: decorators are met bottom up."""
     global _latest
-    latest = _latest
-    # Only a decorator above `@register` is called later than it, yet from no later line.
-    is_above = (
-        latest
-        and caller.f_code is latest.code
-        and caller.f_lasti > latest.offset
-        and caller.f_lineno <= latest.line
-    )
-    if latest and is_above and (function is latest.result or function is latest.benchmark):
-        _latest = latest._replace(options=(option, *latest.options))
-        family = latest.benchmark._family
-        rebuilt = _configured(latest.name, family.body, _latest.options)._family
-        for field in Family.__dataclass_fields__:
-            setattr(family, field, getattr(rebuilt, field))
+    if below := registered_below(function, caller):
+        _latest = below.reconfigured((option, *below.above))
         return function
     checks.function("what an option is applied to", function)
     return cast(Function, _WithOptions(_plain(function), (option, *_options_of(function))))

@@ -7,36 +7,42 @@ from types import FrameType
 
 from lapmark.definition.family import Family
 
-# A dictionary for its order and its cheap removal.
-_families: dict[Family, None] = {}
-# By name, then by the top-level statement that made them: its frame and line.
-_origins: dict[str, dict[tuple[FrameType, int], list[Family]]] = {}
+# The frame and line of a top-level statement.
+_Statement = tuple[FrameType, int]
+
+# Each family, in order, with the statement that made it.
+_families: dict[Family, _Statement] = {}
+
+
+def add(family: Family) -> None:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    _families[family] = (frame, frame.f_lineno)
 
 
 def families() -> list[Family]:
+    """All but those whose name was given again by a later run of a notebook cell.
+
+    That is settled only now, as an option can change a name after registration.
+    """
+    later: dict[str, set[_Statement]] = {}
+    for family, statement in reversed(list(_families.items())):
+        namesakes = later.setdefault(family.name, set())
+        if namesakes and any(_is_rerun(namesake, statement) for namesake in namesakes):
+            del _families[family]
+        else:
+            namesakes.add(statement)
     return list(_families)
 
 
 def clear_registered_benchmarks() -> None:
     _families.clear()
-    _origins.clear()
 
 
-def add(family: Family) -> None:
-    """Register `family`, in place of any that an earlier run of a notebook cell gave the same name."""
-    frame = sys._getframe()
-    while frame.f_back and frame.f_code.co_name != "<module>":
-        frame = frame.f_back
-    origins = _origins.setdefault(family.name, {})
-    for origin in [origin for origin in origins if _is_rerun(frame, *origin)]:
-        for outdated in origins.pop(origin):
-            del _families[outdated]
-    origins.setdefault((frame, frame.f_lineno), []).append(family)
-    _families[family] = None
-
-
-def _is_rerun(frame: FrameType, earlier: FrameType, earlier_line: int) -> bool:
+def _is_rerun(later: _Statement, earlier: _Statement) -> bool:
+    (frame, line), (earlier_frame, earlier_line) = later, earlier
     # IPython runs each statement of a cell in a frame of its own, and names an edited cell's file anew.
-    if frame is earlier or frame.f_globals is not earlier.f_globals:
+    if frame is earlier_frame or frame.f_globals is not earlier_frame.f_globals:
         return False
-    return frame.f_code.co_filename != earlier.f_code.co_filename or frame.f_lineno == earlier_line
+    return frame.f_code.co_filename != earlier_frame.f_code.co_filename or line == earlier_line

@@ -35,12 +35,14 @@ class ConsoleReporter(Reporter):
         self._tabular = tabular
         # The counters under the last header; None before the first.
         self._columns: list[str] | None = None
+        # A note is shown once per instance, not for each repetition.
         self._said: set[tuple[str, str]] = set()
         self._name_width = 10
         self._sampled = False
 
     def report_context(self, context: Context) -> bool:
         self._name_width, self._sampled = context.name_width, context.sampled
+        self._said.clear()
         return True
 
     def report_runs(self, rows: Sequence[Row]) -> None:
@@ -72,7 +74,9 @@ class ConsoleReporter(Reporter):
             return line + paint(f"{marker}: '{printable(row.skip.message)}'", colour) + paint("\n")
         line += paint(self._times(row), _YELLOW)
         if not row.big_o:
-            line += paint(f"{row.iterations:10d}", _CYAN)
+            line += paint(str(row.iterations).rjust(10), _CYAN)
+        elif not row.is_ratio:
+            line += paint(f"in {row.time_unit}".rjust(10), _CYAN)
         for name in row.counters:
             text, title = counter_text(row, name), printable(name)
             line += paint(f" {text:>{max(10, len(title))}}" if self._tabular else f" {title}={text}")
@@ -93,15 +97,13 @@ class ConsoleReporter(Reporter):
         noise = ""
         if self._sampled:
             noise = f"{row.details['noise']:8.2%} " if "noise" in row.details else " " * 9
-        return f"{real} {unit:<4} {noise}{cpu} {unit:<4} "
+        unit = unit.ljust(4)
+        return f"{real} {unit} {noise}{cpu} {unit} "
 
     def _details(self, row: Row) -> str:
         lines = []
         if statistics := row.details.get("statistics"):
             lines.append("samples: " + " ".join(f"{name}={value:.4g}" for name, value in statistics.items()))
-        # Once per instance, not for each repetition.
-        if row.repetition_index == 0 and not row.aggregate_name:
-            self._said.clear()
         for note in row.notes:
             if (row.run_name, note.code) not in self._said:
                 self._said.add((row.run_name, note.code))

@@ -22,17 +22,16 @@ def _finite(value: Any) -> Any:
     """`value` with null for each NaN and infinity, which JSON lacks."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def row_text(row: Row) -> str:
-    values = row.to_json()
     try:
-        return _layout(dict(values) if row.details else values)
+        return _layout(row.to_json())
     except ValueError:
-        return _layout(_finite(values))
+        return _layout(_finite(row.to_json()))
 
 
 def _layout(values: dict[str, Any]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from typing import TextIO
 
 
@@ -35,7 +36,10 @@ class Output:
         self.write(self._ending)
 
     def _append(self, text: str) -> None:
-        self._stream.write(text)
+        try:
+            self._stream.write(text)
+        except UnicodeEncodeError:
+            self._stream.write(text.encode("ascii", "backslashreplace").decode())
         self._stream.flush()
 
 
@@ -47,10 +51,11 @@ class FileOutput(Output):
         self.error = None
         self._ending = ""
         self._file = open(path, "wb", buffering=0)  # noqa: SIM115
+        self._position = 0
         self.can_rewrite = stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
 
     def rewrite(self, text: str) -> None:
-        self._file.seek(0)
+        self._position = 0
         self.write(text)
 
     def close(self) -> None:
@@ -59,9 +64,18 @@ class FileOutput(Output):
         self._file.close()
 
     def _append(self, text: str) -> None:
-        ending = self._ending.encode() if self.can_rewrite else b""
-        data = memoryview(text.encode(errors="backslashreplace") + ending)
+        data = text.encode(errors="backslashreplace")
+        position = self._position
+        self._position += len(data)
+        if self.can_rewrite:
+            data += self._ending.encode()
         while data:
-            data = data[self._file.write(data) :]
-        if ending:
-            self._file.seek(-len(ending), os.SEEK_CUR)
+            written = self._write_at(position, data)
+            data, position = data[written:], position + written
+
+    def _write_at(self, position: int, data: bytes) -> int:
+        if self.can_rewrite:
+            if sys.platform != "win32":
+                return os.pwrite(self._file.fileno(), data, position)  # One system call, not two.
+            self._file.seek(position)
+        return self._file.write(data)

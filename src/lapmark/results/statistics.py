@@ -30,6 +30,8 @@ def mean(values: Sequence[float]) -> float:
 
 
 def median(values: Sequence[float]) -> float:
+    if any(map(math.isnan, values)):
+        return math.nan  # Sorting would leave it anywhere, and give a plausible number.
     ordered = sorted(values)
     return mean(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1])
 
@@ -37,8 +39,10 @@ def median(values: Sequence[float]) -> float:
 def stddev(values: Sequence[float]) -> float:
     if len(values) < 2:
         return 0.0
-    centre = mean(values)
-    return math.hypot(*[value - centre for value in values]) / math.sqrt(len(values) - 1)
+    # Measured from one of the values, so that equal ones give exactly zero.
+    offsets = [value - values[0] for value in values]
+    centre = mean(offsets)
+    return math.hypot(*[offset - centre for offset in offsets]) / math.sqrt(len(values) - 1)
 
 
 def cv(values: Sequence[float]) -> float:

@@ -98,10 +98,9 @@ class Execution:
 
     def _start(self) -> Job:
         instance, plan, settings = self._instance, self._plan, self._settings
-        job = Job(
-            instance, instruments.timer_for(instance, settings), instruments.probes_for(instance, settings)
-        )
-        job.dry_run, job.verbosity = settings.dry_run, settings.v
+        timer, probes = instruments.timer_for(instance, settings), instruments.probes_for(instance, settings)
+        job = Job(instance, timer, probes, settings.dry_run)
+        job.verbosity = settings.v
         self._driver = Sampling(job, plan, plan.rule) if plan.rule else Search(job, plan)
         self._job = job
         return job

@@ -119,7 +119,10 @@ def from_keywords(keywords: Mapping[str, object]) -> Settings:
     arguments = []
     for name, value in keywords.items():
         if isinstance(value, Mapping):
-            texts = [f"{key}={_as_text(item)}" for key, item in value.items()]
+            texts = [
+                f"{key}={_as_text(item if isinstance(item, list | tuple) else [item])}"
+                for key, item in value.items()
+            ]
         elif name == "min_time" and isinstance(value, int | float):
             texts = [f"{value}s"]
         else:

@@ -79,12 +79,12 @@ def describe(executable: str, settings: Settings, uses_gpu: bool) -> dict[str, A
         "python": sys.version.split()[0],
         "clock_resolution": {"real": _core.wall_resolution(), "cpu": _core.cpu_resolution()},
     }
-    if gpus := _gpus(uses_gpu):
+    if gpus := _gpus(uses_gpu, settings.dry_run):
         context["lapmark"]["gpus"] = gpus
     return context
 
 
-def _gpus(uses_gpu: bool) -> list[dict[str, Any]]:
+def _gpus(uses_gpu: bool, dry_run: bool) -> list[dict[str, Any]]:
     from lapmark import _cuda
 
     # Initialising CUDA is slow and spoils fork, so a suite that may never use it is left alone.
@@ -93,6 +93,6 @@ def _gpus(uses_gpu: bool) -> list[dict[str, Any]]:
     from lapmark.cuda.facts import describe_all
 
     try:
-        return describe_all(measure=uses_gpu)
+        return describe_all(measure=uses_gpu and not dry_run)
     except RuntimeError:
         return []  # Each GPU row will give the reason.

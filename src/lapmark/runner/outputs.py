@@ -20,6 +20,11 @@ class Reporters(NamedTuple):
     file: Reporter | None = None
 
 
+class Listeners(NamedTuple):
+    display: Reporter
+    files: list[Reporter]
+
+
 def wants_colour(setting: bool | None) -> bool:
     if setting is not None:
         return setting
@@ -45,19 +50,19 @@ def reporter_for(format: str, output: Output, *, colour: bool = False, tabular: 
 
 
 @contextlib.contextmanager
-def opened(settings: Settings, own: Reporters, preamble: str, failures: list[str]) -> Iterator[Reporters]:
-    """The reporters, with the user's `own` in place of the built-in ones. Adds to `failures` at the end."""
+def opened(settings: Settings, own: Reporters, preamble: str, failures: list[str]) -> Iterator[Listeners]:
+    """The user's `own` display replaces the built-in one. Adds to `failures` at the end."""
     outputs: list[Output] = []
-    display, file = own
+    display, files = own.display, [own.file] if own.file else []
     tabular = settings.counters_tabular
-    if settings.out and not file:
+    if settings.out:
         try:
             outputs.append(FileOutput(settings.out))
         except OSError as error:
             raise UsageError(f"cannot write to {settings.out}: {error.strerror}") from None
         if settings.out_format == "console":
             outputs[-1].write(preamble)
-        file = reporter_for(settings.out_format, outputs[-1], tabular=tabular)
+        files.append(reporter_for(settings.out_format, outputs[-1], tabular=tabular))
     if not display:
         outputs.append(Output(sys.stdout))
         if settings.format != "json":
@@ -66,7 +71,7 @@ def opened(settings: Settings, own: Reporters, preamble: str, failures: list[str
             settings.format, outputs[-1], colour=wants_colour(settings.color), tabular=tabular
         )
     try:
-        yield Reporters(display, file)
+        yield Listeners(display, files)
     finally:
         for output in outputs:
             output.close()

@@ -13,6 +13,7 @@ from lapmark.definition import checks, registry
 from lapmark.reporters.base import Reporter
 from lapmark.results.units import PER_SECOND, TimeUnit, unit_symbol
 from lapmark.runner import flag_values, flags
+from lapmark.runner.absl_support import initialise_absl
 from lapmark.runner.instruments import Managers
 from lapmark.runner.outputs import Reporters
 from lapmark.runner.selection import NothingSelected
@@ -99,38 +100,22 @@ def run_benchmarks(
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run as a command. Exits with 1 after an error row or a failed write, and with 2 for a bad flag."""
-    _initialise_absl(initialize(argv or sys.argv))
+    others = initialize(argv or sys.argv)
     if program.host:
         program.host()
         return
     with exit_on_usage_error():
+        initialise_absl(others)
         if program.run(program.current_settings(), Reporters()).failed:
             raise SystemExit(1)
-
-
-def _initialise_absl(argv: list[str]) -> None:
-    """Parse a script's absl flags, and run what it left to `call_after_init`."""
-    if "absl.flags" not in sys.modules:
-        return
-    absl_flags = sys.modules["absl.flags"]
-    try:
-        if not absl_flags.FLAGS.is_parsed():
-            absl_flags.FLAGS(argv, known_only=True)
-    except absl_flags.Error as error:
-        with exit_on_usage_error():
-            raise UsageError(str(error)) from None
-    if app := sys.modules.get("absl.app"):
-        try:
-            app.run(lambda argv: None, argv, flags_parser=lambda argv: argv)
-        except SystemExit as ending:
-            if ending.code:
-                raise
 
 
 def add_custom_context(key: str, value: str) -> None:
     """Add an entry to the report's context. The first value of a key wins."""
     flag_values.context_key(checks.text("a context key", key))
-    if program.context.setdefault(key, checks.text("a context value", value)) != value:
+    checks.text("a context value", value)
+    from_flags = program.settings.context if program.settings else {}
+    if program.context.setdefault(key, from_flags.get(key, value)) != value:
         print(f"warning: the context key {key!r} is set already, and keeps its value", file=sys.stderr)
 
 
@@ -147,7 +132,7 @@ def get_benchmark_filter() -> str:
 
 
 def set_benchmark_filter(filter: str) -> None:
-    program.settings = dataclasses.replace(program.current_settings(), filter=filter)
+    program.settings = dataclasses.replace(program.current_settings(), filter=checks.text("a filter", filter))
 
 
 def get_default_time_unit() -> TimeUnit:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import dataclasses
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lapmark.definition.family import Family
 from lapmark.definition.instance import Instance
-from lapmark.reporters.base import Context
+from lapmark.reporters.base import Context, Reporter
 from lapmark.reporters.preamble import preamble
+from lapmark.results.rows import Row
 from lapmark.results.statistics import BUILT_IN
 from lapmark.runner import machine, outputs
 from lapmark.runner.execution import Execution, Outcome
@@ -47,7 +48,7 @@ def run_suite(
     )
     failures: list[str] = []
     with outputs.opened(settings, own, preamble(values), failures) as reporters:
-        active = [reporter for reporter in reporters if reporter]
+        active = [reporters.display, *reporters.files]
         failed = False
         try:
             if all([reporter.report_context(context) is not False for reporter in active]):  # noqa: C419
@@ -77,7 +78,7 @@ def _prepared(settings: Settings) -> Settings:
 
 def _name_width(instances: Sequence[Instance], plans: dict[Family, Plan], settings: Settings) -> int:
     width = max(10, *[len(instance.name) for instance in instances])
-    if settings.repetitions > 1 or any(repetitions_for(family, settings) > 1 for family in plans):
+    if settings.repetitions > 1 or any((family.repetitions or 1) > 1 for family in plans):
         width += 1 + max(len(each.name) for family in plans for each in (*BUILT_IN, *family.statistics))
     return width
 
@@ -85,8 +86,9 @@ def _name_width(instances: Sequence[Instance], plans: dict[Family, Plan], settin
 def _outcomes(
     instances: Sequence[Instance], plans: dict[Family, Plan], settings: Settings, managers: Managers
 ) -> Iterator[tuple[Instance, Outcome]]:
-    slots: list[Instance] | Iterator[Instance]
-    slots = (each for each in instances for _ in range(repetitions_for(each.family, settings)))
+    slots: Iterable[Instance] = instances
+    if settings.repetitions > 1 or any(family.repetitions for family in plans):
+        slots = (each for each in instances for _ in range(repetitions_for(each.family, settings)))
     if settings.enable_random_interleaving:
         import random
 
@@ -108,27 +110,32 @@ def _report(
     outcomes: Iterator[tuple[Instance, Outcome]],
     instances: Sequence[Instance],
     settings: Settings,
-    reporters: outputs.Reporters,
+    reporters: outputs.Listeners,
 ) -> bool:
     """Pass every outcome on, and say whether any row was an error."""
     fits = Fits(instances, settings)
     failed = False
     for instance, outcome in outcomes:
-        repetitions = outcome.repetitions
         aggregates = outcome.aggregates + fits.add(instance, outcome)
-        errors = [row for row in repetitions + aggregates if row.skip and row.skip.is_error]
-        failed = failed or bool(errors)
-        for reporter, hide in zip(reporters, aggregates_only(instance.family, settings), strict=True):
-            if reporter:
-                reporter.report_runs_config(*outcome.config)
-                # An error is never hidden, since it decides the exit code.
-                shown = (
-                    [row for row in errors if not row.aggregate_name]
-                    if hide and outcome.aggregates
-                    else repetitions
-                )
-                if shown:
-                    reporter.report_runs(shown)
-                if aggregates:
-                    reporter.report_runs(aggregates)
+        failed = failed or any(map(_is_error, outcome.repetitions + aggregates))
+        hide_on_display, hide_in_files = aggregates_only(instance.family, settings)
+        _tell(reporters.display, outcome, aggregates, hide_on_display)
+        for reporter in reporters.files:
+            _tell(reporter, outcome, aggregates, hide_in_files)
     return failed
+
+
+def _is_error(row: Row) -> bool:
+    return row.skip is not None and row.skip.is_error
+
+
+def _tell(reporter: Reporter, outcome: Outcome, aggregates: list[Row], hide_repetitions: bool) -> None:
+    reporter.report_runs_config(*outcome.config)
+    repetitions = outcome.repetitions
+    if hide_repetitions and outcome.aggregates:
+        # An error is never hidden, since it decides the exit code.
+        repetitions = list(filter(_is_error, repetitions))
+    if repetitions:
+        reporter.report_runs(repetitions)
+    if aggregates:
+        reporter.report_runs(aggregates)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 from lapmark._core import now
@@ -24,61 +22,72 @@ _UNUSED_MANUAL_TIME = Note(
 
 class Member:
     __slots__ = (
-        "_asked",
         "_began",
         "_lap_began",
+        "_late",
         "_probes",
         "_totals",
+        "_wall",
         "_watching",
         "index",
         "run",
         "skipped",
         "state",
-        "wall",
     )
 
     def __init__(self, run: Run, index: int) -> None:
         self.run = run
         self.index = index
         self.skipped: Skip | None = None
-        self.wall = 0.0
+        self._wall = 0.0
+        # Seconds for which a batch had begun while this thread still waited for the GIL.
+        self._late = 0.0
         instance = run.job.instance
         self.state = state = State(instance.arguments, Counters(), instance.family.process_cpu_time)
         state._member = self
         state._complexity_n = 0
+        state._once_keys = None
         self._probes: list[Probe] | None = None
         self._watching: list[Probe] = []
-        self._asked: tuple[int, list[Callable[[], object]]] | None = None
 
     def next_batch(self) -> int:
         run = self.run
+        pacer, team = run.pacer, run.team
+        if self._probes is not None and not pacer.reads_laps:
+            self._finish()
+            return team.decide(None, pacer.next_step).iterations
+        step = team.decide(None if self._probes is None else self._lap(), pacer.next_step)
+        self._late = team.lateness()
         if self._probes is None:
-            step = run.team.decide(None, run.pacer.next_step)
             self._begin()
-        elif run.pacer.reads_laps:
-            step = run.team.decide(self._lap(), run.pacer.next_step)
-        else:
-            self.wall = now() - self._began
-            self._end()
-            return run.team.decide(None, run.pacer.next_step).iterations
         if not step.iterations:
-            self.wall = now() - self._began
-            self._end()
+            self._finish()
             return 0
         run.job.timer.prepare(step)
-        self._lap_began = now()
+        self._lap_began = now() - self._late
         return step.iterations
 
     def _begin(self) -> None:
-        run = self.run
-        self._probes = [run.job.timer, *[probe for make in run.job.probes if (probe := make(self.index))]]
-        for probe in self._probes:
+        job = self.run.job
+        probes: list[Probe] = [job.timer]
+        self._probes = probes
+        for make in job.probes:
+            if probe := make(self.index):
+                probes.append(probe)
+        hooks = []
+        for probe in probes:
             self._watching.append(probe)
             probe.begin()
-        if hooks := [probe for probe in self._probes if probe.watches_spans]:
+            if probe.watches_spans:
+                hooks.append(probe)
+        if hooks:
             self.state._span_hooks = Nested(hooks) if len(hooks) > 1 else hooks[0]
         self._totals = (0, 0, 0, 0, 0.0, 0)
-        self._began = now()
+        self._began = now() - self._late
+
+    def _finish(self) -> None:
+        self._wall = now() - self._began
+        self._end()
 
     def _end(self) -> None:
         if self._watching:
@@ -93,7 +102,7 @@ class Member:
         lap = Lap(
             after[0] - before[0],
             after[1] - before[1],
-            (after[2] - before[2]) / 1e9,
+            (after[2] - before[2]) / 1e9 + self._late,
             (after[3] - before[3]) / 1e9,
             after[4] - before[4] if after[5] > before[5] else None,
             now() - self._lap_began,
@@ -108,16 +117,6 @@ class Member:
         self.run.skip = self.run.skip or skip
         self.state._halt()
         self._end()
-
-    def once_key(self, function: Callable[[], object]) -> Hashable:
-        """Tells calls of `state.once` apart by code and order, since a lambda is new on every entry."""
-        position = self.state.iterations
-        if self._asked is None or self._asked[0] != position:
-            self._asked = (position, [])
-        asked, code = self._asked[1], _code_of(function)
-        if function not in asked:
-            asked.append(function)
-        return code, position > 0, [each for each in asked if _code_of(each) == code].index(function)
 
     def call_body(self) -> Measurement:
         run, state = self.run, self.state
@@ -154,7 +153,7 @@ class Member:
         if not state._reached:
             if not (is_manual and manual_calls and family.iterations == 1):
                 raise RuntimeError("the body has no loop; put the code to time under `for _ in state:`")
-            result.iterations = 1
+            result.iterations = state.pipeline_size
         elif not finished:
             raise RuntimeError(
                 "the body left its loop early, by break or return; call a skip method to give up"
@@ -163,17 +162,11 @@ class Member:
             raise RuntimeError(MANUAL_TIME_UNSET)
         if manual_calls and not is_manual:
             job.note(_UNUSED_MANUAL_TIME)
-        result.real = real_ns / 1e9
+        result.real = real_ns / 1e9 + self._late
         result.cpu = max(cpu_ns, 0) / 1e9
         result.seconds = manual if is_manual else result.real
-        result.wall = self.wall
+        result.wall = self._wall
         result.complexity_n = state._complexity_n
-
-
-def _code_of(function: object) -> object:
-    while isinstance(function, functools.partial):
-        function = function.func
-    return getattr(function, "__code__", None) or getattr(function, "__qualname__", type(function))
 
 
 def _checked(counters: dict[str, Any]) -> dict[str, Counter]:

@@ -32,7 +32,7 @@ class Run:
     ) -> Measurement:
         """Setup, the body on every thread, teardown. `before` and `after` go just around the bodies."""
         family = self.job.instance.family
-        result = Measurement()
+        result = None
         outer, Job.current = Job.current, self.job
         try:
             if family.setup:
@@ -54,6 +54,7 @@ class Run:
         finally:
             Job.current = outer
             self._members.clear()
+        result = result or Measurement()
         result.label, result.skip, result.raised = self.label, self.skip, self.raised
         if self.job.verbosity >= 2:
             times = f"{result.cpu:g} s of CPU time, {result.real:g} s of real time"

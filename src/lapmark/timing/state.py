@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, SupportsFloat, TypeVar
 
-from lapmark import _core
+import lapmark._core as _core
 from lapmark.definition import checks
 from lapmark.results.counters import Counter
 from lapmark.results.rows import Skip
+from lapmark.timing.once import OnceKeys
 
 if TYPE_CHECKING:
     from lapmark.timing.member import Member
@@ -38,10 +39,11 @@ class Counters(dict[str, Any]):
 class State(_core.Loop):
     """One thread's view of one run. Loop with `for _ in state` or `while state`."""
 
-    __slots__ = ("_complexity_n", "_member")
+    __slots__ = ("_complexity_n", "_member", "_once_keys")
 
     _member: Member
     _complexity_n: int
+    _once_keys: OnceKeys | None
 
     def _next_batch(self) -> int:
         return self._member.next_batch()
@@ -124,5 +126,7 @@ class State(_core.Loop):
 
     def once(self, fn: Callable[[], _T]) -> _T:
         """`fn()`, computed once per instance however often the body is entered."""
-        member = self._live
-        return member.run.job.once(member.once_key(fn), fn)
+        checks.function("what state.once is given", fn)
+        job = self._live.run.job
+        self._once_keys = self._once_keys or OnceKeys()
+        return job.once(self._once_keys.key(fn, self.iterations), fn)

@@ -20,5 +20,9 @@ class Team:
         """Wait for every member still at work, and give all the one verdict of `judge` on their values."""
         return judge([value])
 
+    def lateness(self) -> float:
+        """Seconds since the last decision let the first member go on, if that was another."""
+        return 0.0
+
 
 SOLO = Team()

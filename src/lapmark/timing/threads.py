@@ -6,8 +6,11 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from lapmark._core import now
 from lapmark.definition.family import ThreadRunner
 from lapmark.timing.team import Decision, Team, Value
+
+_START_SECONDS = 30.0
 
 
 class NewThreads:
@@ -33,10 +36,13 @@ class Threads(Team):
         self._count = count
         self._runner = runner
         self._changed = threading.Condition()
+        self._started = 0
         self._working = count
         self._values: list[Any] = []
         self._round = 0
         self._decision: Any = None
+        self._decided_at = 0.0
+        self._decided_by = 0
         self._failure: BaseException | None = None
 
     def run(self, work: Callable[[int], Value], interrupt: Callable[[], None]) -> list[Value]:
@@ -44,6 +50,7 @@ class Threads(Team):
 
         def member(index: int) -> None:
             try:
+                self._wait_for_all_to_start()
                 results[index] = work(index)
             except BaseException as error:
                 self._abandon(error, interrupt)
@@ -65,6 +72,18 @@ class Threads(Team):
                 f"the thread runner must run every index below {self._count}, and wait for all"
             )
         return list(results.values())
+
+    def _wait_for_all_to_start(self) -> None:
+        with self._changed:
+            self._started += 1
+            if self._started >= self._count:
+                self._changed.notify_all()
+            elif not self._changed.wait_for(
+                lambda: self._failure or self._started >= self._count, _START_SECONDS
+            ):
+                raise RuntimeError(
+                    f"only {self._started} of {self._count} threads started; a runner must run all at once"
+                )
 
     def _abandon(self, error: BaseException, interrupt: Callable[[], None]) -> None:
         with self._changed:
@@ -90,6 +109,11 @@ class Threads(Team):
                     raise
                 self._values = []
                 self._round += 1
+                self._decided_at, self._decided_by = now(), threading.get_ident()
                 self._changed.notify_all()
             decision: Decision = self._decision
             return decision
+
+    def lateness(self) -> float:
+        # Left off the clock, this wait would make threads that take turns with the GIL look parallel.
+        return 0.0 if threading.get_ident() == self._decided_by else now() - self._decided_at

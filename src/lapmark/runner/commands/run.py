@@ -10,6 +10,7 @@ from pathlib import Path
 
 import lapmark
 from lapmark.runner import flags
+from lapmark.runner.absl_support import initialise_absl
 from lapmark.runner.outputs import Reporters
 from lapmark.runner.program import program
 from lapmark.runner.settings import UsageError
@@ -78,6 +79,7 @@ def main(arguments: Sequence[str]) -> int:
 
     def run_all() -> None:
         try:
+            initialise_absl(sys.argv)
             outcomes.append(program.run(program.current_settings(), Reporters()).failed)
         except UsageError as error:
             outcomes.append(error)  # Kept from the scripts, through whose frames it would pass.
