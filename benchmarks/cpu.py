@@ -52,7 +52,7 @@ class Bench:
 
 def line(figure, ours, peer, unit, limit):
     verdict = "" if limit is None else f"{limit:7.2f}  {'met' if ours <= limit * peer else 'MISSED'}"
-    print(f"{figure:<54}{ours:9.3f} {unit:<2}{peer:9.3f} {unit:<2}{ours / peer:7.2f}{verdict}", flush=True)
+    print(f"{figure:<54}{ours:10.3f} {unit:<2}{peer:10.3f} {unit:<2}{ours / peer:7.2f}{verdict}", flush=True)
 
 
 def calls(bench):
@@ -127,7 +127,7 @@ def main():
     arguments = parser.parse_args()
     if arguments.rounds < 1 or not parts.keys() >= set(arguments.parts):
         parser.error(f"the parts are {', '.join(parts)}, and there is at least one round")
-    print(f"{'':<54}{'lapmark':>12}{'peer':>12}{'ratio':>7}{'limit':>7}")
+    print(f"{'':<54}{'lapmark':>13}{'peer':>13}{'ratio':>7}{'limit':>7}")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(folder, arguments.rounds)
         for name in arguments.parts or parts:

@@ -64,13 +64,12 @@ class FileOutput(Output):
         self._file.close()
 
     def _append(self, text: str) -> None:
-        data = text.encode(errors="backslashreplace")
+        data = text.encode("utf-8", "backslashreplace")
         position = self._position
         self._position += len(data)
         if self.can_rewrite:
             data += self._ending.encode()
-        while data:
-            written = self._write_at(position, data)
+        while (written := self._write_at(position, data)) < len(data):
             data, position = data[written:], position + written
 
     def _write_at(self, position: int, data: bytes) -> int:

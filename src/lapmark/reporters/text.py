@@ -33,10 +33,8 @@ def with_prefix(value: float, base: int = 1000) -> str:
 
 def time_cell(value: float) -> str:
     """A time in ten columns, with three significant digits or more."""
-    if value > 9_999_999_999:
-        return f"{value:.4e}"
-    if value >= 100:
-        return str(round(value)).rjust(10)
+    if value >= 100.0:
+        return str(round(value)).rjust(10) if value <= 9_999_999_999.0 else f"{value:.4e}"
     if value >= 10:
         return f"{value:10.1f}"
     return f"{value:10.2f}" if value >= 1 else f"{value:10.3f}"

@@ -117,7 +117,8 @@ def _report(
     failed = False
     for instance, outcome in outcomes:
         aggregates = outcome.aggregates + fits.add(instance, outcome)
-        failed = failed or any(map(_is_error, outcome.repetitions + aggregates))
+        for row in outcome.repetitions + aggregates:
+            failed |= _is_error(row)
         hide_on_display, hide_in_files = aggregates_only(instance.family, settings)
         _tell(reporters.display, outcome, aggregates, hide_on_display)
         for reporter in reporters.files:

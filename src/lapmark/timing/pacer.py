@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Protocol
 
 from lapmark.timing.timers import STOP, Lap, Step
@@ -18,13 +19,17 @@ class Pacer(Protocol):
         """`laps` holds each thread's last batch, or None for each at the loop's start."""
 
 
+# Most runs have one of a few counts, and a named tuple is slow to make.
+_step = functools.lru_cache(Step)
+
+
 class OneBatch:
     __slots__ = ("_step", "max_iterations")
     reads_laps = False
 
     def __init__(self, iterations: int) -> None:
         self.max_iterations = iterations
-        self._step = Step(iterations)
+        self._step = _step(iterations)
 
     def next_step(self, laps: list[Lap | None]) -> Step:
         step, self._step = self._step, STOP

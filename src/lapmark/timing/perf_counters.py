@@ -7,7 +7,7 @@ import os
 import struct
 from collections.abc import Sequence
 
-import lapmark._core as _core
+from lapmark import _core
 from lapmark.results.counters import Counter
 from lapmark.timing.probes import Probe
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import tracemalloc
 
-import lapmark._core as _core
+from lapmark import _core
 from lapmark.timing.managers import MemoryManager, MemoryResult
 from lapmark.timing.probes import Probe
 

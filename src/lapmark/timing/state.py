@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, SupportsFloat, TypeVar
 
-import lapmark._core as _core
+from lapmark import _core
 from lapmark.definition import checks
 from lapmark.results.counters import Counter
 from lapmark.results.rows import Skip
