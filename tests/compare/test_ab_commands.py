@@ -103,13 +103,21 @@ def test_a_command_that_gives_no_results_is_bad_input(capsys, arguments, message
     assert message in outcome.err
 
 
+def heed_ctrl_c():
+    """A test run that a shell started in the background inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@pytest.mark.timeout(30)
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_running_command_too(tmp_path, ending):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
-    command = f"sh -c 'echo up; sleep 600' > {shlex.quote(str(pipe))}"
+    command = f"sh -c 'echo up; sleep 40' > {shlex.quote(str(pipe))}"
     with (
-        subprocess.Popen([sys.executable, "-m", "lapmark", "ab", command, command]) as gate,
+        subprocess.Popen(
+            [sys.executable, "-m", "lapmark", "ab", command, command], preexec_fn=heed_ctrl_c
+        ) as gate,
         pipe.open() as held,
     ):
         assert held.readline() == "up\n"

@@ -9,7 +9,7 @@ import shlex
 import signal
 import subprocess
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,23 +68,25 @@ class Command:
         return [*flags, f"--benchmark_out={out}", "--benchmark_out_format=json"]
 
     def _run(self, line: str, log: Path) -> int:
-        with open(log, "wb") as output:
-            process = subprocess.Popen(
-                line,
-                shell=True,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                env={**_SHORT_RUNS, **os.environ},
-                start_new_session=True,
-            )
-        try:
-            return process.wait(self.timeout)
-        except subprocess.TimeoutExpired:
-            raise self._failure(f"was still running after {self.timeout:g} s; raise --timeout", log) from None
-        finally:
-            if process.returncode is None:
-                _end_group(process)
+        with contextlib.ExitStack() as cleanup:
+            with _signals_deferred(), open(log, "wb") as output:
+                process = subprocess.Popen(
+                    line,
+                    shell=True,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env={**_SHORT_RUNS, **os.environ},
+                    start_new_session=True,
+                )
+                cleanup.callback(_end_group, process)
+            try:
+                status = process.wait(self.timeout)
+            except subprocess.TimeoutExpired:
+                late = f"was still running after {self.timeout:g} s; raise --timeout"
+                raise self._failure(late, log) from None
+            cleanup.pop_all()
+        return status
 
     def _failure(self, what: str, log: Path) -> CannotCompare:
         with open(log, "rb") as output:
@@ -92,6 +94,23 @@ class Command:
             lines = output.read().decode(errors="replace").splitlines()
         tail = "".join(f"\n  {printable(line)}" for line in lines)
         return CannotCompare(f"the command {self.line!r} {what}{'. Its output ended:' if tail else ''}{tail}")
+
+
+@contextlib.contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """An exception between starting a process and holding it would leave it running."""
+    arrived: list[int] = []
+    handlers = {
+        ending: signal.signal(ending, lambda number, frame: arrived.append(number))
+        for ending in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for ending, handler in handlers.items():
+            signal.signal(ending, handler)
+        for number in arrived:
+            signal.raise_signal(number)
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:

@@ -24,6 +24,7 @@ _LEAST_ROUNDS = 6
 # Standard errors between a change and the threshold before measuring stops. Stopping at the first
 # verdict would favour the rounds in which noise had carried the change across.
 _CLEARANCE = 2.0
+_OUT_OF_TIME = "Time ran out: raise --max-time or, for code that never waits, use --time=cpu."
 
 
 @dataclass
@@ -128,5 +129,5 @@ class Rounds:
         for key, rank_p_value in zip(trials, ranks, strict=True):
             self._findings[key].rank_p_value = rank_p_value
         method = f"Sequential t test on the log ratios of up to {self.played} paired rounds"
-        advice = "Time ran out: raise --max-time, or select fewer benchmarks." if self.undecided else ""
+        advice = _OUT_OF_TIME if self.undecided else ""
         return Comparison(list(self._findings.values()), self._criteria, method, self._warnings, advice)
