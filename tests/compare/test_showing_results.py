@@ -111,3 +111,9 @@ def test_a_frame_without_pandas_says_what_to_install(results, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ImportError, match="pip install pandas"):
         results.to_pandas()
+
+
+def test_a_statistic_that_was_not_finite_can_be_shown(tmp_path, capsys):
+    path = save(tmp_path / "a.json", rows("a", 1, lapmark={"statistics": {"skew": None}}))
+    assert "skew=nan" in lapmark_command(capsys, "show", path).out
+    assert load(path).to_json()["benchmarks"][0]["lapmark"] == {"statistics": {"skew": None}}

@@ -60,7 +60,7 @@ class Comparison:
     # How the verdicts were reached, in a sentence.
     method: str
     warnings: list[str] = field(default_factory=list)
-    # What to do about inconclusive findings.
+    # What to do for a surer answer.
     advice: str = ""
 
     def __post_init__(self) -> None:

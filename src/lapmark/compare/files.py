@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lapmark.compare import conditions, estimates
-from lapmark.compare.comparison import Comparison, Finding
+from lapmark.compare.comparison import Comparison, Finding, Verdict
 from lapmark.compare.criteria import Criteria
 from lapmark.compare.pairing import pair_up
 from lapmark.compare.verdicts import Trial, check_comparable, judge, triage
@@ -28,9 +28,14 @@ def compare(old: Results, new: Results, criteria: Criteria) -> Comparison:
     method = (
         f"Welch's test on log times, with {100 * criteria.noise_floor:g}% of noise assumed between processes"
     )
-    advice = "`lapmark ab` measures until it can decide."
-    if tests < len(tested):
-        advice = "One value shows no noise: run with --benchmark_repetitions=5, or use `lapmark ab`."
-    return Comparison(
-        findings, criteria, method, conditions.warnings(old.context, new.context, pairs), advice
-    )
+    warnings = conditions.warnings(old.context, new.context, pairs)
+    return Comparison(findings, criteria, method, warnings, _advice(findings, tests < len(tested)))
+
+
+def _advice(findings: list[Finding], lacks_repetitions: bool) -> str:
+    verdicts = {finding.verdict for finding in findings}
+    if lacks_repetitions:
+        return "One value shows no noise: run with --benchmark_repetitions=5, or use `lapmark ab`."
+    if verdicts & {Verdict.SLOWER, Verdict.FASTER}:
+        return "On a busy machine, separate runs differ by more than is assumed: confirm with `lapmark ab`."
+    return "`lapmark ab` measures until it can decide." if Verdict.INCONCLUSIVE in verdicts else ""

@@ -85,7 +85,7 @@ def _footnotes(comparison: Comparison) -> list[str]:
         lines.append(f"{comparison.method}.")
         lines.append(f"A change needs a size above {size} and p below {criteria.alpha:g}{correction}.")
         lines.append("Same is a smaller size whose interval rules out twice the threshold.")
-    if comparison.advice and any(finding.verdict is Verdict.INCONCLUSIVE for finding in findings):
+    if comparison.advice:
         lines.append(comparison.advice)
     return lines
 

@@ -202,15 +202,22 @@ def _read_fit(entry: dict[str, Any], row: Row, previous: Row | None) -> None:
         row.real_time = _number("real_coefficient", entry.get("real_coefficient"))
         row.cpu_time = _number("cpu_coefficient", entry.get("cpu_coefficient"))
         row.big_o = _field(entry, "big_o", str, "") or "f(N)"
+        if not row.big_o.isprintable():
+            raise TypeError(f'"big_o" should name a curve, not {row.big_o!r:.40}')
 
 
 def _checked_details(details: dict[str, Any]) -> dict[str, Any]:
-    """`details` untouched, once the parts that readers walk through have the right shape."""
-    _field(details, "params", dict, {})
-    _field(details, "statistics", dict, {})
-    if not {float, int, type(None)}.issuperset(map(type, _field(details, "samples", list, []))):
+    """`details` with every key, once the parts that reporters read have the right shape."""
+    for key, kind in (("params", dict), ("statistics", dict), ("samples", list), ("notes", list)):
+        if key in details and type(details[key]) is not kind:
+            raise TypeError(f'"{key}" should be {_KINDS[kind]}')
+    for key in details.keys() & {"noise", "peak_bandwidth_share"}:
+        details[key] = _number(key, details[key])
+    for key, value in details.get("statistics", {}).items():
+        details["statistics"][key] = _number("statistics", value)
+    if not {float, int, type(None)}.issuperset(map(type, details.get("samples", ()))):
         raise TypeError('"samples" should be a list of numbers')
-    for note in _field(details, "notes", list, []):
+    for note in details.get("notes", ()):
         if type(note) is not dict or not all(type(note.get(key)) is str for key in ("code", "message")):
             raise TypeError('each of the "notes" should have a code and a message')
     return details
