@@ -43,6 +43,13 @@ class Context {
 
   Handle handle() const { return handle_; }
 
+  void push() const { LAPMARK_CALL(cuCtxPushCurrent_v2, handle_); }
+
+  void pop() const {
+    Handle popped = nullptr;
+    LAPMARK_CALL(cuCtxPopCurrent_v2, &popped);
+  }
+
   void synchronize() const {
     const Current current(handle_);
     check(driver().cuCtxSynchronize(), "cuCtxSynchronize");

@@ -97,6 +97,8 @@ PYBIND11_MODULE(_cuda, module) {
   py::class_<Context, std::shared_ptr<Context>>(module, "Context")
       .def(py::init<int>())
       .def_property_readonly("handle", [](const Context& self) { return address(self.handle()); })
+      .def("push", &Context::push)
+      .def("pop", &Context::pop)
       .def("synchronize", &Context::synchronize, WithoutGil());
 
   py::class_<Event>(module, "Event")

@@ -237,3 +237,15 @@ def test_host_time_that_leaves_the_gpu_busy_is_noted(sim, waits, expected):
         lambda state: (sim.launch(1e-3), waits and sim.synchronize()), lambda each: each.iterations(10)
     )
     assert (codes(row), sim["unfinished"]) == (expected, 0)
+
+
+def test_a_pinned_benchmark_runs_on_its_device_and_leaves_the_users_current(sim):
+    sim["devices"] = 2
+    row = time_loop(lambda state: sim.launch(10e-6), lambda each: each.use_cuda_time().device(1))
+    assert (row.real_time, row.details["device_index"], sim["current_device"]) == (
+        approx(10.8, abs=0.01),
+        1,
+        0,
+    )
+    row = time_loop(lambda state: sim.launch(10e-6), lambda each: each.use_cuda_time().device(2))
+    assert row.skip == ("device(2), but this process sees only 2 GPU(s)", False)

@@ -65,13 +65,17 @@ def jax_stream(device: Device) -> int | None:
     return _ask_jax(device.index) if bridge and bridge.backends_are_initialized() else None
 
 
+def jax_devices(index: int) -> list[Any]:
+    """JAX's name for a CUDA device, if it has one. Asking starts JAX."""
+    devices = sys.modules["jax"].local_devices()
+    return [each for each in devices if each.platform == "gpu" and each.local_hardware_id == index]
+
+
 @functools.cache
 def _ask_jax(index: int) -> int | None:
     """JAX shows its stream only to a callback inside a computation."""
     jax = sys.modules["jax"]
-    gpus = [
-        each for each in jax.local_devices() if each.platform == "gpu" and each.local_hardware_id == index
-    ]
+    gpus = jax_devices(index)
     if not gpus:
         return None
     from jax.experimental.buffer_callback import buffer_callback

@@ -12,10 +12,14 @@ from lapmark.cuda.streams import LEGACY_STREAM, Place, locate
 from lapmark.definition.family import GpuOptions
 from lapmark.results.rows import Note, Row
 from lapmark.results.units import format_seconds
+from lapmark.timing.job import Job
+from lapmark.timing.team import SOLO
 from lapmark.timing.timers import Lap, Step, batch_for
 
 # Seconds of a batch. A held span is exact to a tenth of a microsecond; an open one has ragged ends.
 _HELD_BATCH, _OPEN_BATCH = 50e-6, 1e-3
+# Ranks begin a span some tens of microseconds apart.
+_RANKS_BATCH = 5e-3
 # JAX waits for the GPU once about 32 computations are in flight.
 _JAX_BATCH = 16
 # Seconds that handing work to another stream and back can add to a span.
@@ -55,12 +59,21 @@ class CudaTimer(GpuTimer):
         self._reading = Reading()
         if self._host_pace is not None:
             self._method.host_seconds = self._host_pace * max(step.iterations, self._pass_size)
+        self._wait_for_ranks(step)
         if not self._is_located:
             place = Place(self._moved_to, LEGACY_STREAM) if self._moved_to else locate(self._stream)
             self._timer = StreamTimer(place, self._method, may_be_jax=self._stream is None)
             self.device = place.device
         # A first pass may start a framework, and only then is its stream to be had.
         self._is_located = not step.warming
+
+    def _wait_for_ranks(self, step: Step) -> None:
+        """A collective waits for the last rank's release, so all release when the slowest should be ready."""
+        team = Job.current.team if Job.current else SOLO
+        self._has_peers = team.size > 1
+        delay = 1.3 * team.host_pace * step.iterations if self._method.blocks and not step.warming else 0.0
+        self._method.host_seconds = max(self._method.host_seconds, delay)
+        self._release_at = _core.now() + delay if delay else 0.0
 
     def open(self) -> None:
         assert self._timer
@@ -70,6 +83,8 @@ class CudaTimer(GpuTimer):
 
     def close(self) -> None:
         assert self._timer
+        while self._release_at and _core.now() < self._release_at:
+            pass
         self._timer.stop()
         self._reading.add(self._timer.read())
 
@@ -91,7 +106,7 @@ class CudaTimer(GpuTimer):
             self._method.record(lap.wall, reading.stalled)
         if not self._is_warming:
             lap.valid = self._review(lap, reading, was_held)
-        target = _HELD_BATCH if self._method.blocks else _OPEN_BATCH
+        target = _RANKS_BATCH if self._has_peers else _HELD_BATCH if self._method.blocks else _OPEN_BATCH
         limit = self._batch_limit if self._method.blocks or self.is_cold else 10**6
         lap.best_batch = min(
             batch_for(target, self._pace), _JAX_BATCH if self._timer.times_jax else limit, limit

@@ -134,6 +134,14 @@ class Benchmark:
         """Turn the garbage collector off inside the loop."""
         return self._set(disable_gc=True)
 
+    def distributed(self) -> Self:
+        """Run on every rank of a torchrun or MPI job. The time is the slowest rank's."""
+        return self._set(distributed=True)
+
+    def device(self, index: int, /) -> Self:
+        """Run with this GPU as the current device."""
+        return self._set(device=checks.integer("a device's index", index, least=0))
+
     def report_aggregates_only(self, value: bool = True) -> Self:
         return self._set(aggregates_only=(bool(value), bool(value)))
 

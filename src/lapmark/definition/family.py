@@ -69,6 +69,8 @@ class Family:
     repetitions: int | None = None
     stop_rule: StopRule | None = None
     disable_gc: bool = False
+    distributed: bool = False
+    device: int | None = None
     # Whether the display and the file show aggregates only; None leaves it to the flags.
     aggregates_only: tuple[bool, bool] | None = None
     complexity: BigO | Curve = BigO.oNone
@@ -94,6 +96,8 @@ class Family:
             raise ValueError(
                 f"use_{self.clock} times the whole device, so it cannot be combined with threads"
             )
+        if self.distributed and (self.thread_runner or max(self.thread_counts, default=1) > 1):
+            raise ValueError("a distributed benchmark has one thread on each rank; drop the thread options")
         if self.arguments and self.argument_names and len(self.argument_names) != len(self.arguments[0]):
             names, count = list(self.argument_names), len(self.arguments[0])
             raise ValueError(f"the argument names {names} do not fit instances of {count} argument(s)")

@@ -21,6 +21,7 @@ from lapmark.timing.measurement import Measurement
 from lapmark.timing.plan import Plan
 from lapmark.timing.sampling import Sampling
 from lapmark.timing.search import Search
+from lapmark.timing.team import SOLO, Team
 
 _NEEDS_REPETITIONS = Note("no_repetitions", "compute_statistics needs two or more values; add repetitions(n)")
 
@@ -47,16 +48,23 @@ class Execution:
         "_rows",
         "_settings",
         "_sizes",
+        "_team",
         "repetitions",
     )
 
     def __init__(
-        self, instance: Instance, plan: Plan, settings: Settings, managers: instruments.Managers
+        self,
+        instance: Instance,
+        plan: Plan,
+        settings: Settings,
+        managers: instruments.Managers,
+        team: Team = SOLO,
     ) -> None:
         self._instance = instance
         self._plan = plan
         self._settings = settings
         self._managers = managers
+        self._team = team
         self._profiler: ProfilerManager | None = managers.profiler
         self._job: Job | None = None
         self._rows: list[Row] = []
@@ -70,13 +78,14 @@ class Execution:
         collecting, thresholds = gc.isenabled(), gc.get_threshold()
         size = 0
         try:
-            size = self._measure(row)
+            size = self._measure(row) if instance.family.device is None else self._measure_pinned(row)
         except BaseException as error:
             row = self._new_row()
             row.skip = skip_for(instance.name, error)
         finally:
             (gc.enable if collecting else gc.disable)()
             gc.set_threshold(*thresholds)
+        self._team.conclude_row(row)
         self._rows.append(row)
         self._sizes.append(size)
         return self._finish() if len(self._rows) == self.repetitions else None
@@ -100,10 +109,16 @@ class Execution:
         instance, plan, settings = self._instance, self._plan, self._settings
         timer, probes = instruments.timer_for(instance, settings), instruments.probes_for(instance, settings)
         job = Job(instance, timer, probes, settings.dry_run)
-        job.verbosity = settings.v
+        job.verbosity, job.team = settings.v, self._team
         self._driver = Sampling(job, plan, plan.rule) if plan.rule else Search(job, plan)
         self._job = job
         return job
+
+    def _measure_pinned(self, row: Row) -> int:
+        from lapmark.cuda.pinning import pinned
+
+        with pinned(self._instance.family.device or 0):
+            return self._measure(row)
 
     def _measure(self, row: Row) -> int:
         """Fill in `row`, and return its `complexity_n`."""
@@ -142,8 +157,10 @@ class Execution:
         if result.counters:
             seconds = result.cpu if family.process_cpu_time and not family.clock else result.seconds / threads
             for name, counter in sorted(result.counters.items()):
-                row.counters[name] = counter.finished(result.iterations, seconds, threads)
+                row.counters[name] = counter.finished(result.iterations, seconds, threads * job.team.size)
                 row.counter_styles[name] = counter.style
+        if result.rank_seconds:
+            row.details["ranks"] = [seconds * scale for seconds in result.rank_seconds]
         job.timer.describe(row, result.real / result.iterations)
         for note in job.notes.values():
             row.add_note(note)

@@ -58,6 +58,10 @@ FLAGS = {
     "perf_counters": Flag(read.perf_events, "EVENT,...", "Count Linux perf events, such as cycles."),
     "memory": _switch("Measure allocations and peak memory in an extra run."),
     "profile": Flag(str, "DIR", "Write a cProfile file per instance, from an extra run."),
+    "kernels": _switch("List each benchmark's GPU kernels, from an extra run."),
+    "gpu_counters": Flag(read.names, "NAME,...", "Sample GPU counters, such as DRAM bytes, in an extra run."),
+    "trace": Flag(str, "FILE", "Write regions, kernels and counters as a Chrome trace."),
+    "timeout": Flag(read.positive_seconds, "TIME", "Give up on an instance after this long."),
     "v": Flag(read.whole_number(0), "N", "From 2, log each run on standard error."),
 }
 

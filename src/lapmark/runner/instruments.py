@@ -11,9 +11,9 @@ from lapmark.runner.settings import Settings
 from lapmark.timing.job import ProbeFactory
 from lapmark.timing.managers import MemoryManager, ProfilerManager
 from lapmark.timing.probes import NoGarbageCollection, Probe
-from lapmark.timing.timers import ManualTimer, Timer
+from lapmark.timing.timers import ManualTimer, ThreadsTimer, Timer
 
-_HOST, _MANUAL = Timer(), ManualTimer()
+_HOST, _THREADS, _MANUAL = Timer(), ThreadsTimer(), ManualTimer()
 
 
 class Managers(NamedTuple):
@@ -30,7 +30,9 @@ def timer_for(instance: Instance, settings: Settings) -> Timer:
 
         gpu = family.gpu._replace(cache=cache_mode(family, settings.cache) or "warm")
         return CudaTimer(gpu._replace(cache="warm", block=False) if settings.dry_run else gpu)
-    return _MANUAL if family.clock == "manual_time" else _HOST
+    if family.clock == "manual_time":
+        return _MANUAL
+    return _HOST if instance.threads == 1 else _THREADS
 
 
 def _watch_gpu(thread_index: int) -> Probe | None:

@@ -40,4 +40,8 @@ class Settings:
     perf_counters: Sequence[str] = ()
     memory: bool = False
     profile: str = ""
+    kernels: bool = False
+    gpu_counters: Sequence[str] = ()
+    trace: str = ""
+    timeout: float | None = None
     v: int = 0

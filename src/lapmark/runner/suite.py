@@ -6,7 +6,7 @@ import dataclasses
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lapmark.definition.family import Family
 from lapmark.definition.instance import Instance
@@ -22,6 +22,10 @@ from lapmark.runner.planning import aggregates_only, plan_for, repetitions_for
 from lapmark.runner.selection import select
 from lapmark.runner.settings import Settings, UsageError
 from lapmark.timing.plan import Plan
+from lapmark.timing.team import SOLO
+
+if TYPE_CHECKING:
+    from lapmark.runner.distributed import World
 
 
 class Verdict(NamedTuple):
@@ -40,6 +44,25 @@ def run_suite(
     if settings.list_tests:
         outputs.list_names(instances)
         return Verdict(len(instances), failed=False)
+    if not any(family.distributed for family in families):
+        return _run(instances, settings, executable, own, managers, None)
+    from lapmark.runner.distributed import joined
+
+    with joined(instances, settings) as world:
+        if world and world.team.rank:
+            world.follow(managers)
+            return Verdict(len(instances), failed=False)
+        return _run(instances, settings, executable, own, managers, world)
+
+
+def _run(
+    instances: Sequence[Instance],
+    settings: Settings,
+    executable: str,
+    own: outputs.Reporters,
+    managers: Managers,
+    world: World | None,
+) -> Verdict:
     settings = _prepared(settings)
     plans = {family: plan_for(family, settings) for family in {each.family: None for each in instances}}
     values = machine.describe(executable, settings, uses_gpu=any(family.gpu for family in plans))
@@ -53,7 +76,7 @@ def run_suite(
         try:
             if all([reporter.report_context(context) is not False for reporter in active]):  # noqa: C419
                 failed = _report(
-                    _outcomes(instances, plans, settings, managers), instances, settings, reporters
+                    _outcomes(instances, plans, settings, managers, world), instances, settings, reporters
                 )
         finally:
             for reporter in active:
@@ -84,7 +107,11 @@ def _name_width(instances: Sequence[Instance], plans: dict[Family, Plan], settin
 
 
 def _outcomes(
-    instances: Sequence[Instance], plans: dict[Family, Plan], settings: Settings, managers: Managers
+    instances: Sequence[Instance],
+    plans: dict[Family, Plan],
+    settings: Settings,
+    managers: Managers,
+    world: World | None,
 ) -> Iterator[tuple[Instance, Outcome]]:
     slots: Iterable[Instance] = instances
     if settings.repetitions > 1 or any(family.repetitions for family in plans):
@@ -96,10 +123,11 @@ def _outcomes(
         random.Random().shuffle(slots)
     unfinished: dict[Instance, Execution] = {}
     for instance in slots:
+        ranks = world if instance.family.distributed else None
         execution = unfinished.pop(instance, None) or Execution(
-            instance, plans[instance.family], settings, managers
+            instance, plans[instance.family], settings, managers, ranks.team if ranks else SOLO
         )
-        if outcome := execution.repeat():
+        if outcome := ranks.lead(instance, execution) if ranks else execution.repeat():
             del execution
             yield instance, outcome
         else:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from lapmark.definition.instance import Instance
 from lapmark.results.rows import Note
 from lapmark.timing.probes import Probe
+from lapmark.timing.team import SOLO
 from lapmark.timing.timers import Timer
 
 _T = TypeVar("_T")
@@ -20,7 +21,18 @@ ProbeFactory = Callable[[int], Probe | None]
 class Job:
     """One instance, its timer and probes, and what its runs share."""
 
-    __slots__ = ("_cache", "_lock", "dry_run", "instance", "notes", "probes", "spoiled", "timer", "verbosity")
+    __slots__ = (
+        "_cache",
+        "_lock",
+        "dry_run",
+        "instance",
+        "notes",
+        "probes",
+        "spoiled",
+        "team",
+        "timer",
+        "verbosity",
+    )
 
     # The job whose body is running, for timers that the body makes by hand.
     current: Job | None = None
@@ -33,6 +45,7 @@ class Job:
         self.probes = probes
         self.dry_run = dry_run
         self.verbosity = 0
+        self.team = SOLO
         # For the row of the repetition in progress, by code.
         self.notes: dict[str, Note] = {}
         # Set when a time that the body took by hand turns out wrong, so that it is measured again.
@@ -53,7 +66,7 @@ class Job:
     def extra(self, probes: Sequence[ProbeFactory]) -> Job:
         """This job for an extra run: it shares `state.once`, but holds no stream and leaves no note."""
         extra = Job(self.instance, Timer(), probes, dry_run=True)
-        extra._cache = self._cache
+        extra._cache, extra.team = self._cache, self.team
         return extra
 
     def release(self) -> None:

@@ -28,6 +28,8 @@ class Measurement:
     raised: bool = False
     samples: Samples | None = None
     stop_reason: str = ""
+    # Per iteration, on each rank of a distributed run.
+    rank_seconds: list[float] | None = None
 
 
 def total_cpu(each: list[float], whole_process: bool) -> float:

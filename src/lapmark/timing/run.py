@@ -12,7 +12,6 @@ from lapmark.timing.measurement import Measurement, combine
 from lapmark.timing.member import Member
 from lapmark.timing.pacer import OneBatch, Pacer
 from lapmark.timing.state import State
-from lapmark.timing.team import SOLO
 
 
 class Run:
@@ -21,7 +20,7 @@ class Run:
     def __init__(self, job: Job, pacer: Pacer) -> None:
         self.job = job
         self.pacer = pacer
-        self.team = SOLO
+        self.team = job.team
         self.label = ""
         self.skip: Skip | None = None
         self.raised = False
@@ -56,6 +55,7 @@ class Run:
             self._members.clear()
         result = result or Measurement()
         result.label, result.skip, result.raised = self.label, self.skip, self.raised
+        result = self.job.team.conclude_run(self.job, result)
         if self.job.verbosity >= 2:
             times = f"{result.cpu:g} s of CPU time, {result.real:g} s of real time"
             print(f"{self.job.instance.name}: {result.iterations} iterations in {times}", file=sys.stderr)

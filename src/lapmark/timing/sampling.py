@@ -140,6 +140,7 @@ class Sampling:
         lead_in = not (plan.iterations or self._pilot.is_slow)
         sampler = Sampler(job, plan, self._rule, self._pilot.batch, lead_in)
         result = Run(job, sampler).execute()
+        self.iterations = max(1, result.iterations // job.instance.threads)
         if result.skip or not sampler.stop_reason:
             return result
         # The body counts every pass, so the totals are scaled from the sampled passes to all of them.
@@ -150,5 +151,4 @@ class Sampling:
         result.samples, result.stop_reason = sampler.samples, sampler.stop_reason
         if sampler.stop_reason == "max_time":
             job.note(plan.max_time_note)
-        self.iterations = result.iterations // job.instance.threads
         return result

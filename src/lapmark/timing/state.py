@@ -79,6 +79,15 @@ class State(_core.Loop):
         return self._live.index
 
     @property
+    def rank(self) -> int:
+        return self._live.run.job.team.rank
+
+    @property
+    def world_size(self) -> int:
+        """The number of ranks that run this benchmark."""
+        return self._live.run.job.team.size
+
+    @property
     def complexity_n(self) -> int:
         self._check_open()
         return self._complexity_n

@@ -64,6 +64,11 @@ class Timer(Probe):
         """Add details and notes to a successful row, whose iterations each took `host_seconds` to run."""
 
 
+class ThreadsTimer(Timer):
+    # Many times the interval at which threads take turns with the GIL, or they would run one by one.
+    _BATCH_SECONDS = 0.05
+
+
 class ManualTimer(Timer):
     """The body's own times. Each pass is a sample, as there is no clock whose cost a batch would hide."""
 
