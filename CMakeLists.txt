@@ -18,7 +18,7 @@ function(add_extension name)
   install(TARGETS ${name} DESTINATION lapmark)
 endfunction()
 
-add_extension(_core csrc/core_module.cpp csrc/loop.cpp csrc/allocations.cpp csrc/perf_event.cpp)
+add_extension(_core csrc/core_module.cpp csrc/loop.cpp csrc/pause.cpp csrc/allocations.cpp csrc/perf_event.cpp)
 
 # The kernels travel as PTX text, which the driver compiles: building needs no CUDA toolkit.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS csrc/cuda/kernels.ptx)
