@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -47,6 +48,16 @@ COMMON = """
 """
 
 
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_btl": "self,vader"}
+
+
+def launcher_command(launcher, ranks):
+    if launcher == "mpirun":
+        return ["mpirun", "--oversubscribe", "--allow-run-as-root", "-n", str(ranks), sys.executable]
+    any_port = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    return [sys.executable, "-m", "torch.distributed.run", *any_port, f"--nproc-per-node={ranks}"]
+
+
 @pytest.fixture(params=["torchrun", "mpirun"])
 def launch(request, script, tmp_path):
     launcher = request.param
@@ -55,35 +66,13 @@ def launch(request, script, tmp_path):
         pytest.skip(f"{launcher} or {needed} is not installed")
 
     def run(ranks, source, *flags):
-        python, path = script(
+        _, path = script(
             dedent(ALL_REDUCE[launcher]) + dedent(COMMON) + dedent(source) + "benchmark.main()\n"
         )
-        if launcher == "torchrun":
-            options = ["--master-addr=127.0.0.1", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
-            command = [
-                python,
-                "-m",
-                "torch.distributed.run",
-                *options,
-                "--local-addr=127.0.0.1",
-                f"--nproc-per-node={ranks}",
-            ]
-        else:
-            command = [
-                "mpirun",
-                "--oversubscribe",
-                "--allow-run-as-root",
-                "--mca",
-                "btl",
-                "self,vader",
-                "-n",
-                str(ranks),
-                python,
-            ]
         out = tmp_path / "out.json"
-        environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMPI_MCA_oob_tcp_if_include": "lo"}
+        environment = {**LOOPBACK, **os.environ}
         finished = subprocess.run(
-            [*command, path, f"--benchmark_out={out}", *flags],
+            [*launcher_command(launcher, ranks), path, f"--benchmark_out={out}", *flags],
             env=environment,
             capture_output=True,
             text=True,
@@ -172,3 +161,13 @@ def test_a_rank_lost_while_the_others_are_in_a_collective_ends_the_job_with_a_va
     finished, rows = launch(2, source, "--benchmark_timeout=3s")
     assert finished.returncode != 0 and rows["first"]["real_time"] == approx(3)
     assert rows.get("breaks", {"error_occurred": True})["error_occurred"]
+
+
+def test_the_example_runs():
+    if not importlib.util.find_spec("torch"):
+        pytest.skip("torch is not installed")
+    example = Path(__file__).parents[2] / "examples" / "distributed" / "all_reduce.py"
+    flags = ["--benchmark_min_time=3x", "--benchmark_format=json"]
+    environment = {**LOOPBACK, **os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    printed = subprocess.check_output([*launcher_command("torchrun", 2), example, *flags], env=environment)
+    assert [len(row["lapmark"]["ranks"]) for row in json.loads(printed)["benchmarks"]] == [2, 2, 2]

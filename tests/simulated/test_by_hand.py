@@ -112,3 +112,16 @@ def test_a_blocker_is_released_by_an_exception(sim):
     with pytest.raises(KeyboardInterrupt), StreamBlocker():
         raise KeyboardInterrupt
     assert sim["holds"] == 0
+
+
+def test_a_timer_made_before_the_benchmark_serves_it_all_the_same(sim):
+    timer = EventTimer()
+
+    def body(state):
+        for _ in state:
+            with timer:
+                sim.launch(100e-6)
+                sim.synchronize()
+            state.set_iteration_time(timer.elapsed)
+
+    assert codes(run_body(body, manual)[0]) == ["not_blocked"]

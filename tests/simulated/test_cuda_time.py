@@ -249,3 +249,13 @@ def test_a_pinned_benchmark_runs_on_its_device_and_leaves_the_users_current(sim)
     )
     row = time_loop(lambda state: sim.launch(10e-6), lambda each: each.use_cuda_time().device(2))
     assert row.skip == ("device(2), but this process sees only 2 GPU(s)", False)
+
+
+def test_a_body_that_works_on_several_gpus_is_timed_whole_by_the_host(sim):
+    sim["devices"] = 2
+    sim.use_device(1)
+    elsewhere = sim.new_stream()
+    sim.use_device(0)
+    assert time_loop(lambda state: sim.launch(10e-6)).details["blocked"]
+    row = time_loop(lambda state: (sim.launch(10e-6), sim.launch(500e-6, elsewhere)))
+    assert (row.real_time, codes(row)) == (approx(505, abs=6), ["host_clock"])

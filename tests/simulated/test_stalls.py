@@ -120,3 +120,9 @@ def test_leaving_the_loop_releases_the_stream(sim, leave):
 
     assert run_body(body)[0].skip.is_error == (leave == "break")
     assert (sim["holds"], sim["timeouts"]) == (0, 0)
+
+
+def test_a_rare_stall_that_was_seen_is_not_lost_in_the_restart(sim):
+    calls = itertools.count(1)
+    row = time_loop(lambda state: (sim.launch(100e-6), next(calls) % 35 or sim.synchronize()))
+    assert not row.details["blocked"]

@@ -20,11 +20,20 @@ class _ByHand:
 
     def __init__(self, stream: StreamLike | int | None, block: bool, clock: str) -> None:
         self._options = gpu_options(stream=stream, block=block, clock=clock)
-        self._job = job = Job.current
+        self._job: Job | None = None
+        self._method = Method(block, clock)
+
+    def _join_current_job(self) -> bool:
+        """Whether the job has changed. The object may be older than the benchmark that uses it."""
+        job, (_, _, block, clock) = Job.current, self._options
+        if job is self._job:
+            return False
+        self._job = job
         if job and not job.dry_run:
             self._method = job.once((Method, block, clock), lambda: Method(block, clock))
         else:
             self._method = Method(block and not job, clock)
+        return True
 
     def _record(self, wall_seconds: float, stalled: bool) -> None:
         method = self._method
@@ -68,7 +77,7 @@ class EventTimer(_ByHand):
             raise RuntimeError("this EventTimer is running already; make another for a nested span")
         stream = self._options.stream
         place = locate(stream)
-        if self._timer is None or self._timer.place != place:
+        if self._join_current_job() or self._timer is None or self._timer.place != place:
             self._timer = StreamTimer(place, self._method, may_be_jax=stream is None)
         self._reading, self._is_finished = None, False
         try:
@@ -129,6 +138,7 @@ class StreamBlocker(_ByHand):
         if self._hold:
             raise RuntimeError("this StreamBlocker is holding its stream already")
         device, stream = locate(self._options.stream)
+        self._join_current_job()
         self._method.fit_to(device)
         self.blocked = False
         if self._method.blocks:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from lapmark import _core, _cuda
 from lapmark.cuda import calibration
-from lapmark.cuda.device import Device, active_devices
+from lapmark.cuda.device import Device
 from lapmark.cuda.gpu_timer import GpuTimer
 from lapmark.cuda.method import Method
+from lapmark.cuda.scouts import Scouts
 from lapmark.cuda.stream_timer import ESCAPED, Reading, StreamTimer
 from lapmark.cuda.streams import LEGACY_STREAM, Place, locate
 from lapmark.definition.family import GpuOptions
@@ -42,7 +43,8 @@ class CudaTimer(GpuTimer):
         self._lone_pass: float | None = None
         self._saw_work = False
         self._moved_to: Device | None = None
-        self._tried: set[Device] = set()
+        self._scouts: Scouts | None = None
+        self._has_scouted = False
 
     @property
     def resolution(self) -> float:
@@ -66,6 +68,8 @@ class CudaTimer(GpuTimer):
             self.device = place.device
         # A first pass may start a framework, and only then is its stream to be had.
         self._is_located = not step.warming
+        needs_scouts = self._method.blocks and not (step.warming or self._has_scouted)
+        self._scouts = Scouts(self.device, self._method) if needs_scouts else None
 
     def _wait_for_ranks(self, step: Step) -> None:
         """A collective waits for the last rank's release, so all release when the slowest should be ready."""
@@ -79,16 +83,24 @@ class CudaTimer(GpuTimer):
         assert self._timer
         # Set-up and paused work on any stream must end first, or the span would wait for it.
         self.device.drain()
+        if self._scouts:
+            self._scouts.start()
         self._timer.start(hold=not self._is_warming, flush=self.is_cold and not self._is_warming)
 
     def close(self) -> None:
         assert self._timer
         while self._release_at and _core.now() < self._release_at:
             pass
+        if self._scouts:
+            self._scouts.stop()
         self._timer.stop()
         self._reading.add(self._timer.read())
+        if self._scouts:
+            self._scouts.read()
 
     def end(self) -> None:
+        if self._scouts:
+            self._scouts.abandon()
         if self._timer:
             self._timer.abandon()
 
@@ -122,18 +134,17 @@ class CudaTimer(GpuTimer):
             self._method.use_host_clock(ESCAPED)
             return False
         self._saw_work |= reading.saw_work
-        if not self._saw_work:
-            return not self._try_another_device()
+        self._has_scouted |= self._scouts is not None
+        if self._scouts and self._scouts.busy:
+            self._follow(self._scouts.busy)
+            return False
         return not (was_held and self._passes_overlap(lap))
 
-    def _try_another_device(self) -> bool:
-        """A tensor on a device that is not the current one is computed on its own."""
-        self._tried.add(self.device)
-        untried = [device for device in active_devices() if device not in self._tried]
-        if self._stream is not None or not untried:
-            return False
-        self._moved_to, self._is_located = untried[0], False
-        return True
+    def _follow(self, others: set[Device]) -> None:
+        if self._saw_work or len(others) > 1:
+            self._method.use_host_clock("the body works on several GPUs")
+        else:
+            [self._moved_to], self._is_located = others, False
 
     def _passes_overlap(self, lap: Lap) -> bool:
         """Passes that each take a stream of their own run side by side, so they cannot share a span."""

@@ -29,16 +29,16 @@ class Pilot:
         self.is_slow = True
         self._warmup: Warmup | None = Warmup(plan)
         self._step = STOP
-        self._done = 0
+        self.done = 0
 
     def next_step(self, laps: list[Lap | None]) -> Step:
         finished = [lap for lap in laps if lap]
-        self._done += finished[0].iterations if finished else 0
+        self.done += finished[0].iterations if finished else 0
         step = self._warmup.next_step(laps) if self._warmup else self._size_batch(finished)
         if self._warmup and step is STOP:
             # One more open pass shows how long the host needs, now that nothing compiles.
             self._warmup, step = None, Step(1, warming=True)
-        self._step = Step(max(0, min(step.iterations, self.max_iterations - self._done)), step.warming)
+        self._step = Step(max(0, min(step.iterations, self.max_iterations - self.done)), step.warming)
         return self._step
 
     def _size_batch(self, laps: list[Lap]) -> Step:
@@ -56,16 +56,19 @@ class Sampler:
 
     reads_laps = True
 
-    def __init__(self, job: Job, plan: Plan, rule: StopRule, batch: int, lead_in: bool) -> None:
+    def __init__(self, job: Job, plan: Plan, rule: StopRule, pilot: Pilot) -> None:
         self.max_iterations = plan.iterations or MAX_ITERATIONS
         self.stop_reason = ""
         self._plan = plan
         self._rule = rule
-        self._batch = batch
+        self._batch = pilot.batch
         self._timer = job.timer
         self._whole_process = job.instance.family.process_cpu_time
         # The body has just made its data anew, so the first pass finds it in no cache.
-        self._leading_in = lead_in
+        self._leading_in = not (plan.iterations or pilot.is_slow)
+        # Iterations in the pilot and this run, and how many to sample before a rule on noise is asked.
+        self._seen = pilot.done
+        self._owed = 0
 
     def _restart(self) -> None:
         self.samples = Samples()
@@ -76,6 +79,7 @@ class Sampler:
 
     def next_step(self, laps: list[Lap | None]) -> Step:
         finished = [lap for lap in laps if lap]
+        self._seen += finished[0].iterations if finished else 0
         if not finished:
             self._began = now()
             self._restart()
@@ -89,7 +93,9 @@ class Sampler:
             if self.stop_reason:
                 return STOP
         else:
-            # Dropping only this batch would drop just the slow passes.
+            # Dropping only this batch would drop just the slow passes. And if its cause recurs, it does
+            # so within as many iterations as led up to it.
+            self._owed = self._seen if self._rule.needs_noise else 0
             self._batch = min(lap.best_batch for lap in finished)
             self._restart()
         return Step(min(self._batch, self.max_iterations - self._done))
@@ -113,7 +119,9 @@ class Sampler:
             return "iterations" if self._done >= plan.iterations else ""
         if samples.total == 0 and rule.needs_noise and past_floor(samples):
             return "undefined_noise"
-        is_due = samples.count >= rule.min_samples and samples.total >= plan.min_time
+        is_due = (
+            samples.count >= rule.min_samples and samples.total >= plan.min_time and self._done >= self._owed
+        )
         if is_due and (verdict := rule.should_stop(samples)):
             return verdict if isinstance(verdict, str) else type(rule).__name__
         return "max_time" if now() - self._began >= plan.max_time else ""
@@ -137,8 +145,7 @@ class Sampling:
             if not plan.dry_run and (trial := Run(job, pilot).execute()).skip:
                 return trial
             self._pilot = pilot
-        lead_in = not (plan.iterations or self._pilot.is_slow)
-        sampler = Sampler(job, plan, self._rule, self._pilot.batch, lead_in)
+        sampler = Sampler(job, plan, self._rule, self._pilot)
         result = Run(job, sampler).execute()
         self.iterations = max(1, result.iterations // job.instance.threads)
         if result.skip or not sampler.stop_reason:
