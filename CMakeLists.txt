@@ -18,7 +18,8 @@ function(add_extension name)
   install(TARGETS ${name} DESTINATION lapmark)
 endfunction()
 
-add_extension(_core csrc/core_module.cpp csrc/loop.cpp csrc/pause.cpp csrc/allocations.cpp csrc/perf_event.cpp)
+add_extension(_core csrc/core_module.cpp csrc/loop.cpp csrc/pause.cpp csrc/regions.cpp
+              csrc/allocations.cpp csrc/perf_event.cpp)
 
 # The kernels travel as PTX text, which the driver compiles: building needs no CUDA toolkit.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS csrc/cuda/kernels.ptx)
@@ -26,3 +27,6 @@ file(READ csrc/cuda/kernels.ptx LAPMARK_PTX)
 file(CONFIGURE OUTPUT kernels_ptx.inc CONTENT "R\"ptx(@LAPMARK_PTX@)ptx\"" @ONLY)
 
 add_extension(_cuda csrc/cuda/cuda_module.cpp csrc/cuda/driver.cpp)
+
+add_extension(_cupti csrc/cupti/cupti_module.cpp csrc/cupti/api.cpp csrc/cupti/activity.cpp
+              csrc/cupti/pm_sampler.cpp)

@@ -5,6 +5,7 @@
 #include "clocks.hpp"
 #include "loop.hpp"
 #include "perf_event.hpp"
+#include "regions.hpp"
 
 namespace py = pybind11;
 using namespace lapmark;
@@ -32,7 +33,8 @@ PyMethodDef fast_functions[] = {
 }  // namespace
 
 PYBIND11_MODULE(_core, module) {
-  if (!add_loop_type(module.ptr()) || PyModule_AddFunctions(module.ptr(), fast_functions)) {
+  if (!add_loop_type(module.ptr()) || !add_region_types(module.ptr()) ||
+      PyModule_AddFunctions(module.ptr(), fast_functions)) {
     throw py::error_already_set();
   }
   module.def("wall_resolution", [] { return resolution(wall_ns); });

@@ -10,6 +10,7 @@
 
 #include "pause.hpp"
 #include "raw_type.hpp"
+#include "regions.hpp"
 #include "stopwatch.hpp"
 
 namespace lapmark {
@@ -38,6 +39,9 @@ struct Loop {
   PyObject* counters;
   // Null, or an object whose `open` and `close` are called just outside each timed span.
   PyObject* span_hooks;
+  // Null, except in a run that measures regions. Any other only notices them.
+  PyObject* region_tree;
+  bool has_regions;
 };
 
 Loop* as_loop(PyObject* object) { return reinterpret_cast<Loop*>(object); }
@@ -215,6 +219,12 @@ PyObject* range(PyObject* object, PyObject* const* values, Py_ssize_t count, PyO
   return Py_NewRef(PyTuple_GET_ITEM(self->arguments, position));
 }
 
+PyObject* region(PyObject* object, PyObject* name) {
+  Loop* self = as_loop(object);
+  self->has_regions = true;
+  return is_open(self) ? new_region(self->region_tree, name) : nullptr;
+}
+
 PyObject* halt(PyObject* object, PyObject*) {
   if (as_loop(object)->phase != Phase::kClosed) end_batch(as_loop(object), Phase::kHalted);
   Py_RETURN_NONE;
@@ -225,6 +235,7 @@ PyObject* close(PyObject* object, PyObject*) {
   const bool finished = self->phase == Phase::kFinished;
   end_batch(self, Phase::kClosed);
   Py_CLEAR(self->span_hooks);
+  Py_CLEAR(self->region_tree);
   Py_CLEAR(self->counters);
   return PyBool_FromLong(finished);
 }
@@ -288,6 +299,7 @@ void free_loop(PyObject* object) {
   Py_XDECREF(self->arguments);
   Py_XDECREF(self->counters);
   Py_XDECREF(self->span_hooks);
+  Py_XDECREF(self->region_tree);
   free_object(object);
 }
 
@@ -296,6 +308,7 @@ PyMethodDef loop_methods[] = {
     {"pause_timing", pause_timing, METH_NOARGS, "Stop the clocks until resume_timing()."},
     {"resume_timing", resume_timing, METH_NOARGS, "Start the clocks again."},
     {"paused", new_pause, METH_NOARGS, "A context manager whose block is not timed."},
+    {"region", region, METH_O, "A context manager that names a part of the iteration."},
     {"set_iteration_time", set_iteration_time, METH_O, "Add seconds to the manual time."},
     {"range", as_method(range), METH_FASTCALL | METH_KEYWORDS, "The argument at a position."},
     {"__init_subclass__", adopt_methods, METH_CLASS | METH_NOARGS, nullptr},
@@ -315,6 +328,8 @@ PyMemberDef loop_members[] = {
     {"iterations", T_LONGLONG, offsetof(Loop, iterations), READONLY, "Iterations begun so far."},
     {"_reached", T_BOOL, offsetof(Loop, reached), READONLY, nullptr},
     {"_span_hooks", T_OBJECT, offsetof(Loop, span_hooks), 0, nullptr},
+    {"_region_tree", T_OBJECT, offsetof(Loop, region_tree), 0, nullptr},
+    {"_has_regions", T_BOOL, offsetof(Loop, has_regions), READONLY, nullptr},
     {}};
 
 }  // namespace

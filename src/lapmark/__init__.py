@@ -63,6 +63,7 @@ oLambda = BigO.oLambda
 
 # Imported on first use, so that a script which needs none of them starts sooner.
 _LAZY = {
+    "Regions": "lapmark.runner.regions",
     "Results": "lapmark.results.table",
     "Timing": "lapmark.runner.measure",
     "load": "lapmark.results.reading",
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from lapmark.results.table import Results
     from lapmark.runner.in_process import run
     from lapmark.runner.measure import Timing, measure
+    from lapmark.runner.regions import Regions
 else:
 
     def __getattr__(name: str) -> object:
@@ -104,6 +106,7 @@ __all__ = [
     "MemoryResult",
     "Note",
     "ProfilerManager",
+    "Regions",
     "Reporter",
     "Results",
     "Row",

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol, Self, SupportsFloat
 
@@ -5,10 +6,28 @@ class _SpanHooks(Protocol):
     def open(self) -> None: ...
     def close(self) -> None: ...
 
+class RegionTree:
+    """Named, nested regions. Node 0 stands for no region, and times are nanoseconds."""
+
+    # In place of the wall clock.
+    clock: Callable[[], int] | None
+    # Told of each edge of a region, off its clock: its node, its name, and whether it begins.
+    listener: Callable[[int, str, bool], object] | None
+    def region(self, name: str, /) -> AbstractContextManager[None]: ...
+    def open(self) -> None:
+        """Begin a span. Only time within spans counts, and only a visit that meets one."""
+    def close(self) -> None: ...
+    def reset(self) -> None: ...
+    def nodes(self) -> list[tuple[int, str, int, int, int]]:
+        """The parent and name of each, and the count, total and longest of its visits."""
+    def take_log(self) -> bytes:
+        """Each change's time, node and whether a span is open, as int64. The first call starts the log."""
+
 class Loop:
     counters: dict[str, SupportsFloat]
     pipeline_size: int
     _span_hooks: _SpanHooks | None
+    _region_tree: RegionTree | None
     def __init__(
         self, arguments: tuple[int, ...], counters: dict[str, SupportsFloat], whole_process: bool, /
     ) -> None: ...
@@ -23,10 +42,14 @@ class Loop:
     def pause_timing(self) -> None: ...
     def resume_timing(self) -> None: ...
     def paused(self) -> AbstractContextManager[None]: ...
+    def region(self, name: str, /) -> AbstractContextManager[None]:
+        """Names a part of the iteration. An extra run times it, so the headline does not change."""
     def set_iteration_time(self, seconds: SupportsFloat, /) -> None: ...
     def range(self, pos: int = 0) -> int: ...
     @property
     def _reached(self) -> bool: ...
+    @property
+    def _has_regions(self) -> bool: ...
     @property
     def _totals(self) -> tuple[int, int, int, int, float, int]:
         """Iterations, passes, real and CPU nanoseconds, manual seconds, and how often those were set."""

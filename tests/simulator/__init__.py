@@ -11,12 +11,12 @@ LAUNCH_CALL = 4e-6
 PEAK_BYTES_PER_SECOND = 1e12
 
 
-def build(folder, *flags):
+def build(folder, *flags, name="libcuda.so.1"):
     folder.mkdir(parents=True, exist_ok=True)
-    library = folder / "libcuda.so.1"
-    source = Path(__file__).with_name("libcuda.cpp")
+    library = folder / name
+    source = Path(__file__).with_name(name.partition(".")[0] + ".cpp")
     options = ["-std=c++17", "-O1", "-shared", "-fPIC", "-Wall", "-Werror", f"-Wl,-soname,{library.name}"]
-    subprocess.run([os.environ.get("CXX", "c++"), *options, *flags, source, "-o", library], check=True)
+    subprocess.run([os.environ.get("CXX", "c++"), *options, source, *flags, "-o", library], check=True)
     return library
 
 
@@ -32,7 +32,7 @@ class Gpu:
         driver.sim_new_stream.restype = ctypes.c_void_p
         driver.sim_get.restype = ctypes.c_long
         driver.sim_set.argtypes = [ctypes.c_char_p, ctypes.c_long]
-        driver.sim_launch.argtypes = [ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64]
+        driver.sim_launch.argtypes = [ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_char_p, ctypes.c_int64]
 
     def reset(self, clock=None):
         self._driver.sim_reset(clock and clock.nanoseconds)
@@ -46,9 +46,10 @@ class Gpu:
     def new_stream(self, blocking=False):
         return self._driver.sim_new_stream(blocking)
 
-    def launch(self, seconds, stream=0, cold=None):
+    def launch(self, seconds, stream=0, cold=None, name="kernel", bytes_read=0):
         """Queues a kernel, which takes `cold` seconds instead if the cache was just flushed."""
-        self._check(self._driver.sim_launch(stream, round(seconds * 1e9), round((cold or seconds) * 1e9)))
+        nanoseconds = round(seconds * 1e9), round((cold or seconds) * 1e9)
+        self._check(self._driver.sim_launch(stream, *nanoseconds, name.encode(), bytes_read))
 
     def synchronize(self):
         self._check(self._driver.sim_synchronize())

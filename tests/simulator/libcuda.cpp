@@ -1,13 +1,17 @@
 // A stand-in for libcuda.so.1: streams, events, the launch queue and lapmark's own kernels. The
 // `sim_` functions play the part of a framework, and inject faults.
+#include <pthread.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 
+#include "launches.hpp"
 #include "timeline.hpp"
 
 namespace {
@@ -87,8 +91,21 @@ WorkPointer all_work(Context& context) {
   return join.after.empty() ? nullptr : timeline.add(std::move(join));
 }
 
-int launch(void* stream, Work work) {
+std::deque<std::pair<Launch, WorkPointer>> traced;
+
+void trace(const Stream& stream, const WorkPointer& work, const char* name, Time bytes_read) {
+  static std::set<std::string> names;
+  std::uint32_t number = 0;
+  while (&stream.context->streams[number] != &stream) ++number;
+  const std::uint32_t device = stream.context->device, thread = pthread_self();
+  const char* kept = names.insert(name).first->c_str();
+  traced.push_back(
+      {{kept, timeline.now() - kLaunchCall / 2, 0, 0, bytes_read, device, number, thread}, work});
+}
+
+int launch(void* stream, Work work, const char* name, Time bytes_read = 0) {
   const WorkPointer queued = enqueue(stream_at(stream), std::move(work));
+  if (numbers["tracing"]) trace(stream_at(stream), queued, name, bytes_read);
   if (numbers["launch_blocking"]) timeline.wait_for(queued);
   return 0;
 }
@@ -242,7 +259,7 @@ int cuLaunchKernel(const char* function, unsigned, unsigned, unsigned, unsigned,
     work.duration = 30'000;
     stack.back()->cache_is_cold = *arguments[1] * 16 >= 1 << 26;
   }
-  return launch(stream, work);
+  return launch(stream, work, function);
 }
 int cuMemAlloc_v2(unsigned long long* pointer, std::size_t) {
   ENTER_CONTEXT(0);
@@ -273,13 +290,25 @@ void* sim_new_stream(int blocking) {
   return &stack.back()->streams.emplace_back(Stream{stack.back(), blocking != 0, {}});
 }
 // A kernel that takes `cold` nanoseconds if it is the first after a cache flush, and else `warm`.
-int sim_launch(void* stream, Time warm, Time cold) {
+int sim_launch(void* stream, Time warm, Time cold, const char* name, Time bytes_read) {
   const std::lock_guard<std::recursive_mutex> held(lock);
   timeline.spend(kLaunchCall);
   if (numbers["sticky"]) return numbers["sticky"];
   const bool is_cold = std::exchange(stream_at(stream).context->cache_is_cold, false);
-  return launch(stream, lasting((is_cold ? cold : warm) + kLaunchGap));
+  return launch(stream, lasting((is_cold ? cold : warm) + kLaunchGap), name, bytes_read);
 }
+bool sim_take_launch(Launch* launch) {
+  const std::lock_guard<std::recursive_mutex> held(lock);
+  if (traced.empty()) return false;
+  const WorkPointer work = traced.front().second;
+  *launch = traced.front().first;
+  traced.pop_front();
+  if (!timeline.is_done(work)) return true;
+  launch->start = std::min(work->start + kLaunchGap, work->end);
+  launch->end = work->end;
+  return true;
+}
+Time sim_now() { return timeline.now(); }
 int sim_synchronize() {
   const std::lock_guard<std::recursive_mutex> held(lock);
   timeline.spend(kOtherCall);
@@ -297,6 +326,7 @@ void sim_set(const char* name, long value) { numbers[name] = value; }
 // Forgets all work and settings. With a clock, time is scripted from now on.
 void sim_reset(Time* clock) {
   timeline = {};
+  traced.clear();
   timeline.scripted = clock;
   stack = {nullptr};
   numbers = {{"devices", 1}};

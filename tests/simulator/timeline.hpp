@@ -16,7 +16,7 @@ constexpr Time kLatency = 2000;  // From the host's call to the earliest start.
 constexpr std::size_t kQueueLimit = 1021;
 
 struct Work {
-  Time queued = 0, duration = 0, end = kUnknown;
+  Time queued = 0, duration = 0, start = kUnknown, end = kUnknown;
   std::vector<std::shared_ptr<Work>> after;
   // Only for the blocking kernel, whose `duration` is its timeout.
   volatile unsigned long long* slot = nullptr;
@@ -104,6 +104,7 @@ class Timeline {
       // A release is a store to memory, so all that is known is that it followed the last call.
       work->end = work->slot && !is_held ? std::max(start, work->last_seen_held + kLatency)
                                          : start + work->duration;
+      work->start = start;
       work->after.clear();
     }
     pending_.remove_if([this](const WorkPointer& work) { return is_done(work); });

@@ -11,6 +11,7 @@ from lapmark.results.counters import PLAIN_STYLE
 from lapmark.results.rows import Row
 
 _RED, _GREEN, _YELLOW, _BLUE, _CYAN, _WHITE = 1, 2, 3, 4, 6, 7
+_BREAKDOWN = frozenset({"regions", "kernels", "gpu_counters"})
 
 
 def _coloured(text: str, colour: int = 0) -> str:
@@ -104,6 +105,10 @@ class ConsoleReporter(Reporter):
         lines = []
         if statistics := row.details.get("statistics"):
             lines.append("samples: " + " ".join(f"{name}={value:.4g}" for name, value in statistics.items()))
+        if not _BREAKDOWN.isdisjoint(row.details):
+            from lapmark.reporters.breakdown import breakdown_lines
+
+            lines += breakdown_lines(row.details, row.time_unit)
         for note in row.notes:
             if (row.run_name, note.code) not in self._said:
                 self._said.add((row.run_name, note.code))

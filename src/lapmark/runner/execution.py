@@ -85,14 +85,19 @@ class Execution:
         finally:
             (gc.enable if collecting else gc.disable)()
             gc.set_threshold(*thresholds)
+            instruments.detach_cupti()
         self._team.conclude_row(row)
         self._rows.append(row)
         self._sizes.append(size)
         return self._finish() if len(self._rows) == self.repetitions else None
 
     def _new_row(self) -> Row:
-        instance = self._instance
-        row = Row(
+        instance, row_type = self._instance, Row
+        if self._settings.trace:
+            from lapmark.results.timeline import TracedRow
+
+            row_type = TracedRow
+        row = row_type(
             instance.name,
             instance.family_index,
             instance.index_in_family,
@@ -129,6 +134,7 @@ class Execution:
             self._extra_runs(job, row)
         if not row.skip:
             self._describe(job, result, row)
+            self._break_down(job, result, row)
         job.notes.clear()
         return result.complexity_n
 
@@ -148,6 +154,19 @@ class Execution:
         if self._profiler and not row.skip:
             result = profiler_run(job, self._profiler, self._driver.iterations)
             row.skip = result.skip if result.raised else None
+
+    def _break_down(self, job: Job, result: Measurement, row: Row) -> None:
+        settings = self._settings
+        # Rank 0 decides for all, or one would be left alone in a run.
+        if job.team.size > 1:
+            job.has_regions = job.team.decide(None, lambda _: job.has_regions)
+        is_wanted = job.has_regions or settings.kernels or settings.gpu_counters or settings.trace
+        if is_wanted and not settings.dry_run:
+            from lapmark.runner.breakdown import break_down
+
+            if error := break_down(job, settings, row, result):
+                row.skip, row.details = error, self._new_row().details
+                row.real_time, row.cpu_time, row.counters, row.memory = 0.0, 0.0, {}, None
 
     def _describe(self, job: Job, result: Measurement, row: Row) -> None:
         family, threads = self._instance.family, row.threads

@@ -6,6 +6,7 @@ import sys
 from typing import NamedTuple
 
 from lapmark import _cuda
+from lapmark.definition.family import GpuOptions
 from lapmark.definition.instance import Instance, cache_mode
 from lapmark.runner.settings import Settings
 from lapmark.timing.job import ProbeFactory
@@ -23,16 +24,30 @@ class Managers(NamedTuple):
     profiler: ProfilerManager | None = None
 
 
+def gpu_options_for(instance: Instance, settings: Settings) -> GpuOptions | None:
+    family = instance.family
+    return family.gpu and family.gpu._replace(cache=cache_mode(family, settings.cache) or "warm")
+
+
 def timer_for(instance: Instance, settings: Settings) -> Timer:
     family = instance.family
-    if family.gpu:
+    if gpu := gpu_options_for(instance, settings):
+        if family.clock == "kernel_time" and not settings.dry_run:
+            from lapmark.cuda.cupti.kernel_timer import KernelTimer
+
+            return KernelTimer(gpu.cache)
         from lapmark.cuda.timer import CudaTimer
 
-        gpu = family.gpu._replace(cache=cache_mode(family, settings.cache) or "warm")
         return CudaTimer(gpu._replace(cache="warm", block=False) if settings.dry_run else gpu)
     if family.clock == "manual_time":
         return _MANUAL
     return _HOST if instance.threads == 1 else _THREADS
+
+
+def detach_cupti() -> None:
+    """So that what is measured next does not pay for it."""
+    if library := sys.modules.get("lapmark.cuda.cupti.library"):
+        library.attachment.detach()
 
 
 def _watch_gpu(thread_index: int) -> Probe | None:

@@ -6,6 +6,7 @@ from _thread import RLock
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
+from lapmark._core import RegionTree
 from lapmark.definition.instance import Instance
 from lapmark.results.rows import Note
 from lapmark.timing.probes import Probe
@@ -25,9 +26,11 @@ class Job:
         "_cache",
         "_lock",
         "dry_run",
+        "has_regions",
         "instance",
         "notes",
         "probes",
+        "region_trees",
         "spoiled",
         "team",
         "timer",
@@ -50,6 +53,9 @@ class Job:
         self.notes: dict[str, Note] = {}
         # Set when a time that the body took by hand turns out wrong, so that it is measured again.
         self.spoiled = False
+        self.has_regions = False
+        # One for each thread, in an extra run that measures regions.
+        self.region_trees: Sequence[RegionTree] = ()
         self._cache: dict[Hashable, Any] = {}
         self._lock = RLock()
 

@@ -121,11 +121,15 @@ class Member:
     def call_body(self) -> Measurement:
         run, state = self.run, self.state
         result = Measurement()
+        if run.job.region_trees:
+            state._region_tree = run.job.region_trees[self.index]
         try:
             try:
                 run.job.instance.family.body(state)
             finally:
                 self._end()
+            if state._has_regions:
+                run.job.has_regions = True
             counters = state.counters
             finished = state._close()
             if not self.skipped:

@@ -1,0 +1,56 @@
+"""The timer of the extra run that measures regions under CUDA time."""
+
+from __future__ import annotations
+
+from lapmark._core import RegionTree
+from lapmark.cuda.timer import CudaTimer
+from lapmark.definition.family import GpuOptions
+from lapmark.timing.timers import Lap
+
+
+class RegionTimer(CudaTimer):
+    """Cuts the span at every edge of a region, and gives `tree` the sum of the pieces as its clock.
+
+    So each piece is held, covers all streams and is net of its events, as a whole span would be,
+    and no number of regions can overfill the launch queue.
+    """
+
+    def __init__(self, options: GpuOptions, tree: RegionTree) -> None:
+        super().__init__(options)
+        self._tree = tree
+        self._nanoseconds = 0
+        tree.clock = self._cut
+
+    def _cut(self) -> int:
+        if self._timer and self._timer.is_open and not self._is_warming:
+            self._end_piece()
+            self._timer.start(hold=True)
+        return self._nanoseconds
+
+    def _end_piece(self) -> None:
+        assert self._timer
+        self._timer.stop()
+        reading = self._timer.read()
+        self._reading.add(reading)
+        self._nanoseconds += round(max(reading.seconds, 0.0) * 1e9) if reading.saw_work else 0
+
+    def open(self) -> None:
+        if not self._is_warming:
+            self._tree.open()
+        super().open()
+
+    def close(self) -> None:
+        if self._is_warming:
+            super().close()
+        else:
+            self._end_piece()
+            self._tree.close()
+
+    def read(self, lap: Lap) -> None:
+        super().read(lap)
+        if not lap.valid:
+            self._tree.reset()
+
+    @property
+    def is_held(self) -> bool:
+        return self._method.blocks
