@@ -9,6 +9,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast, overload
 
+from lapmark._core import Loop
 from lapmark.definition import checks, registry
 from lapmark.definition.benchmark import Benchmark
 from lapmark.definition.family import Body, Family
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-class Option(NamedTuple):
-    apply: Callable[[Benchmark], object]
-    source: str
+class Option:
+    def __init__(self, apply: Callable[[Benchmark], object], source: str) -> None:
+        self.apply = apply
+        self.source = source
+        self.was_applied = False
 
 
 class _WithOptions:
@@ -37,6 +40,11 @@ class _WithOptions:
         self.lapmark_options = options
 
     def __call__(self, *values: object, **named: object) -> object:
+        option = self.lapmark_options[0]
+        if not option.was_applied and any(isinstance(value, Loop) for value in values):
+            raise TypeError(
+                f"a decorator without functools.wraps hides {option.source} from its registration"
+            )
         return self._function(*values, **named)
 
     def __get__(self, instance: object, owner: type) -> object:
@@ -119,6 +127,7 @@ def _configured(name: str, body: Body, options: tuple[Option, ...]) -> Benchmark
     for option in options:
         try:
             option.apply(benchmark)
+            option.was_applied = True
         except (TypeError, ValueError) as error:
             error.add_note(f"in {option.source}, of the benchmark {name}")
             raise
