@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import math
 import re
-import warnings
 
 from lapmark.compare.criteria import Criteria, Metric
+from lapmark.results import patterns
 from lapmark.results.instances import TIMES
 
 _DEFAULTS = Criteria()
@@ -15,11 +15,9 @@ _DEFAULTS = Criteria()
 
 def regex(text: str) -> re.Pattern[str]:
     try:
-        # Python reads a POSIX class such as [[:digit:]] as something else, with only a warning.
-        with warnings.catch_warnings(action="error"):
-            return re.compile(text)
-    except (re.error, FutureWarning, OverflowError, RecursionError) as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is no valid Python regular expression: {error}") from None
+        return patterns.regex(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def share(text: str) -> float:

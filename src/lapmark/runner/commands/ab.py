@@ -14,8 +14,8 @@ from lapmark.compare.command import Command
 from lapmark.compare.criteria import CannotCompare
 from lapmark.compare.rounds import Rounds
 from lapmark.runner import flag_values
-from lapmark.runner.commands.compare import add_report_options, conclude
-from lapmark.runner.commands.show import parser_for
+from lapmark.runner.commands.common import parser_for
+from lapmark.runner.commands.verdict import add_report_options, conclude
 from lapmark.runner.settings import UsageError
 
 

@@ -12,8 +12,8 @@ from lapmark.compare.files import compare
 from lapmark.reporters.plots.canvas import CannotPlot, saved_figure
 from lapmark.reporters.plots.distributions import draw_distributions
 from lapmark.reporters.plots.overview import draw_overview
-from lapmark.runner.commands.compare import picture_path
-from lapmark.runner.commands.show import parser_for, selected
+from lapmark.runner.commands.common import parser_for, selected
+from lapmark.runner.commands.verdict import picture_path
 from lapmark.runner.settings import UsageError
 
 
