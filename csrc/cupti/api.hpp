@@ -19,6 +19,7 @@ using U64 = std::uint64_t;
 using Names = const char* const*;
 
 constexpr Status kSuccess = 0;
+constexpr Status kOutOfMemory = 8;
 constexpr Status kNoMoreRecords = 12;
 constexpr U32 kForcedFlush = 1;
 constexpr int kPmSamplingProfiler = 1;

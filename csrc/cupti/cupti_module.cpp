@@ -56,8 +56,8 @@ PYBIND11_MODULE(_cupti, module) {
       .def("choose", &PmSampler::choose, WithoutGil())
       .def("start", &PmSampler::start, WithoutGil())
       .def("stop",
-           [](PmSampler& self) {
-             const PmSamples samples = without_gil([&self] { return self.stop(); });
+           [](PmSampler& self, U32 most_samples) {
+             const PmSamples samples = without_gil([&] { return self.stop(most_samples); });
              return py::make_tuple(as_bytes(samples.times), as_bytes(samples.values),
                                    samples.overflowed);
            })

@@ -5,8 +5,6 @@
 namespace lapmark::cupti {
 namespace {
 
-constexpr U32 kSamplesPerImage = 4096;
-
 // Fills a function's struct from the front, and returns it with what the function wrote into it.
 template <typename Params, typename... Fields>
 std::pair<Status, Params> attempt(Status (*function)(Params*), Fields... fields) {
@@ -59,23 +57,21 @@ void PmSampler::start(U64 interval, bool in_clocks, Size buffer_bytes) {
   is_sampling_ = true;
 }
 
-PmSamples PmSampler::stop() {
+PmSamples PmSampler::stop(U32 most_samples) {
   is_sampling_ = false;
   LAPMARK_ASK(cuptiPmSamplingStop, sampler_);
   const auto names = metric_pointers();
-  std::vector<Byte> image(LAPMARK_ASK(cuptiPmSamplingGetCounterDataSize, sampler_, names.data(),
-                                      names.size(), kSamplesPerImage)
-                              .bytes);
+  const DataSize size = LAPMARK_ASK(cuptiPmSamplingGetCounterDataSize, sampler_, names.data(),
+                                    names.size(), most_samples);
+  std::vector<Byte> image(size.bytes);
+  LAPMARK_ASK(cuptiPmSamplingCounterDataImageInitialize, sampler_, image.size(), image.data());
+  const auto [status, decoded] =
+      attempt(api().cuptiPmSamplingDecodeData, sampler_, image.data(), image.size());
   PmSamples samples;
-  for (bool has_more = true; has_more;) {
-    LAPMARK_ASK(cuptiPmSamplingCounterDataImageInitialize, sampler_, image.size(), image.data());
-    const Decode decoded =
-        LAPMARK_ASK(cuptiPmSamplingDecodeData, sampler_, image.data(), image.size());
-    const Size before = samples.times.size();
+  samples.overflowed = status == kOutOfMemory || decoded.overflow;
+  if (!samples.overflowed) {
+    check(status, "cuptiPmSamplingDecodeData");
     read_image(image, samples);
-    samples.overflowed |= decoded.overflow != 0;
-    // The reason that CUPTI gives for stopping does not tell a full image from the end.
-    has_more = samples.times.size() > before;
   }
   return samples;
 }

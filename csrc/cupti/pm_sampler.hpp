@@ -24,7 +24,8 @@ class PmSampler {
   // Replaces the metrics, and returns how many runs they would need. Only one will do.
   Size choose(const std::vector<std::string>& metrics);
   void start(U64 interval, bool in_clocks, Size buffer_bytes);
-  PmSamples stop();
+  // CUPTI drops any samples beyond `most_samples`, and does not say so.
+  PmSamples stop(U32 most_samples);
   void close();
 
  private:

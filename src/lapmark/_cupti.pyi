@@ -23,6 +23,6 @@ class PmSampler:
     def choose(self, metrics: list[str], /) -> int:
         """Replace the metrics, and return how many passes they need."""
     def start(self, interval: int, in_clocks: bool, buffer_bytes: int, /) -> None: ...
-    def stop(self) -> tuple[bytes, bytes, bool]:
+    def stop(self, most_samples: int, /) -> tuple[bytes, bytes, bool]:
         """Each sample's start and end, its values, and whether the GPU's buffer overflowed."""
     def close(self) -> None: ...

@@ -52,6 +52,7 @@ EQUAL = {
     "kMemset": ["CUPTI_ACTIVITY_KIND_MEMSET"],
     "kDriverCall": ["CUPTI_ACTIVITY_KIND_DRIVER"],
     "kRuntimeCall": ["CUPTI_ACTIVITY_KIND_RUNTIME"],
+    "kOutOfMemory": ["CUPTI_ERROR_OUT_OF_MEMORY"],
     "kNoMoreRecords": ["CUPTI_ERROR_MAX_LIMIT_REACHED"],
     "kForcedFlush": ["CUPTI_ACTIVITY_FLAG_FLUSH_FORCED"],
     "kPmSamplingProfiler": ["CUPTI_PROFILER_TYPE_PM_SAMPLING"],

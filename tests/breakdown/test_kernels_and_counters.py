@@ -15,6 +15,7 @@ from lapmark.reporters.console import ConsoleReporter
 from lapmark.reporters.output import FileOutput, Output
 from lapmark.reporters.trace import TraceReporter
 from lapmark.results.gpu_counters import gpu_counter
+from lapmark.results.rows import Row
 from lapmark.results.timeline import Timeline, TracedRow
 
 MIB = 1 << 20
@@ -74,8 +75,31 @@ def test_gpu_time_is_the_sum_and_gpu_wall_time_the_union(gpu):
             gpu.launch(100e-6, stream)
 
     plain, row = time_loop(work), time_loop(work, kernels=True)
-    assert (row.details["gpu_time"], row.details["gpu_wall_time"]) == approx((200, 104))
+    assert (row.details["gpu_time"], row.details["gpu_wall_time"]) == approx((200, 100))
     assert (list(kernels(row.details)), row.real_time) == (["kernel"], approx(plain.real_time))
+
+
+def test_a_loop_without_gpu_work_and_a_body_without_a_loop_have_no_kernels(gpu, clock, tmp_path):
+    settings = {"kernels": True, "gpu_counters": ["dram_read_bytes"], "trace": tmp_path / "unused.json"}
+
+    def no_loop(state):
+        with state.region("a"):
+            state.set_iteration_time(1)
+
+    idle = time_loop(lambda state: clock.work(1e-6), **settings)
+    manual = run_body(no_loop, lambda each: each.use_manual_time().iterations(1), **settings)[0]
+    assert [(row.skip, row.counters, "kernels" in row.details) for row in (idle, manual)] == [
+        (None, {}, False)
+    ] * 2
+
+
+def test_an_exception_in_a_traced_run_is_the_rows_error_and_releases_the_stream(gpu):
+    def work(state):
+        gpu.launch(10e-6)
+        assert not (gpu["tracing"] and gpu["holds"]), "traced"
+
+    row = time_loop(work, kernels=True)
+    assert ("AssertionError: traced" in row.skip.message, row.real_time, gpu["holds"]) == (True, 0, 0)
 
 
 def test_each_benchmark_thread_keeps_its_own_kernels(gpu):
@@ -129,6 +153,10 @@ def test_the_console_shows_the_tables(step):
     ]
 
 
+def test_malformed_tables_from_a_file_are_no_crash():
+    assert "malformed (KeyError('count'))" in console(Row("a", details={"regions": [{"name": "b"}]}))[0]
+
+
 def test_counters_are_attributed_to_the_benchmark_its_regions_and_its_kernels(step):
     row = time_loop(step, kernels=True, gpu_counters=["dram_read_bytes", "sm_activity", "l2_hit_rate"])
     backward = regions(row)["step/backward"]
@@ -138,6 +166,7 @@ def test_counters_are_attributed_to_the_benchmark_its_regions_and_its_kernels(st
         assert 0.97 * size < read["lower"] <= size <= read["upper"] + 1 < 1.03 * size
     expected = {"dram_read_bytes": 4 * MIB, "l2_hit_rate": 0.75, "sm_activity": 1}
     assert (row.counters, row.notes) == (approx(expected, rel=0.01), [])
+    assert json.loads(json.dumps(row.details)) == row.details
     assert "l2_hit_rate 75.0% [75.0%, 75.0%]" in [" ".join(line.split()) for line in console(row)]
 
 
@@ -146,11 +175,6 @@ def test_a_kernel_shorter_than_a_sample_is_marked(gpu):
     read = row.details["gpu_counters"]["dram_read_bytes"]
     assert (read["lower"], read["upper"], read["whole_samples"]) == (0, approx(1000), 0)
     assert console(row)[1].endswith("? [0, 1000]")
-
-
-def test_no_sample_means_no_value(gpu, clock):
-    row = time_loop(lambda state: clock.work(1e-6), gpu_counters=["dram_read_bytes"])
-    assert (row.counters, "gpu_counters" in row.details) == ({}, False)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +192,12 @@ def test_a_counter_that_cannot_be_sampled_is_explained_and_spares_the_others(ste
 
 
 @pytest.mark.parametrize(
-    ("fault", "advice"), [("counters_forbidden", "NVreg_Restrict"), ("counters_overflow", "lost samples")]
+    ("fault", "advice"),
+    [
+        ("counters_forbidden", "NVreg_Restrict"),
+        ("counters_overflow", "lost samples"),
+        ("counters_cut_short", "lost samples"),
+    ],
 )
 def test_trouble_with_the_counters_gets_its_remedy_and_spares_the_kernels(gpu, step, fault, advice):
     gpu[fault] = 1
@@ -217,7 +246,7 @@ def test_nvml_gives_energy_per_iteration_power_and_clocks(gpu, poll_nvml):
             poll_nvml()
 
     row = time_loop(work, lambda each: each.use_kernel_time(), gpu_counters=["energy", "power", "sm_clock"])
-    assert row.counters == approx({"energy": 1.2, "power": 300, "sm_clock": 1980}, rel=0.01)
+    assert row.counters == approx({"energy": 1.2, "power": 300, "sm_clock": 1980e6}, rel=0.01)
     energy = row.details["gpu_counters"]["energy"]
     assert 0.85 * 1.2 < energy["lower"] < 1.2 < energy["upper"] < 1.15 * 1.2
     assert regions(row)["long"]["gpu_counters"]["energy"]["estimate"] == approx(0.9, rel=0.01)

@@ -7,7 +7,10 @@ import types
 
 import pytest
 from pytest import approx
+from ranks.test_rank_protocol import on_ranks  # noqa: F401
 from timed import codes, run_body, time_loop
+
+import lapmark
 
 
 def on_host(benchmark):
@@ -81,6 +84,18 @@ def test_a_pipeline_and_threads_divide_as_the_headline_does(clock):
     assert per_iteration(run_body(body, on_host)[0]) == approx({"a": 2})
     row = run_body(body, lambda each: on_host(each).threads(3))[0]
     assert (row.details["regions"][0]["count"], row.details["region_iterations"]) == (6, 30)
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_ranks_make_the_extra_run_together_if_rank_0_has_regions(on_ranks, clock, rank):  # noqa: F811
+    def body(state):
+        for _ in state:
+            if state.rank == rank:
+                with state.region("a"):
+                    clock.work(1)
+
+    row, _ = on_ranks(2, lapmark.BENCHMARK(body).iterations(3))
+    assert (row.skip, [each["count"] for each in row.details.get("regions", ())]) == (None, [3][rank:])
 
 
 def test_a_region_that_an_exception_leaves_is_counted(clock):

@@ -1,7 +1,10 @@
 """`Regions`, outside any benchmark."""
 
 import gc
+import subprocess
+import sys
 import weakref
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -116,3 +119,9 @@ def test_bad_arguments_are_refused():
         Regions("gpu")
     with pytest.raises(ValueError, match="takes no stream"):
         Regions("host", stream=0)
+
+
+def test_the_example_prints_both_tables():
+    example = Path(__file__).parents[2] / "examples" / "regions.py"
+    output = subprocess.check_output([sys.executable, example, "--benchmark_min_time=2x"], text=True)
+    assert output.count("  split") == 2

@@ -215,7 +215,7 @@ SAMPLING(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params) {
   return sampling_ended = sim_now(), fetch_launches(), kOk;
 }
 SAMPLING(cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params) {
-  return p->counterDataSize = p->maxSamples, kOk;
+  return p->counterDataSize = sim_get("counters_cut_short") ? 1000 : p->maxSamples, kOk;
 }
 SAMPLING(cuptiPmSamplingCounterDataImageInitialize,
          CUpti_PmSampling_CounterDataImage_Initialize_Params) {
@@ -227,7 +227,8 @@ SAMPLING(cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params) {
     image.emplace_back(next_sample < sampling_started ? 1 : next_sample, next_sample + interval);
     next_sample += interval;
   }
-  return p->overflow = sim_get("counters_overflow"), kOk;
+  next_sample = sampling_ended;  // Also as on hardware, what does not fit is lost.
+  return sim_get("counters_overflow") ? CUPTI_ERROR_OUT_OF_MEMORY : kOk;
 }
 SAMPLING(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params) {
   return p->numCompletedSamples = image.size(), kOk;

@@ -28,6 +28,8 @@ _QUERIES: dict[str, tuple[str] | tuple[str, int]] = {
 class NvmlSampling:
     """Call `start` and `stop`, and `close` on every path."""
 
+    starts_early = True
+
     def __init__(self, counters: Sequence[GpuCounter]) -> None:
         self._counters = counters
         # By query: the nanosecond of each reading, and its value.
@@ -74,7 +76,7 @@ def _series(counter: GpuCounter, readings: list[tuple[int, int]]) -> Series:
         moves = np.flatnonzero(np.diff(values)) + 1
         times, amounts = times[moves], np.diff(values[moves]) / 1e3
     else:
-        amounts = values[1:].astype(np.float64)
+        amounts = values[1:] * 1e6  # From MHz.
     is_kept = np.diff(times) > 0
     start, end, amounts = times[:-1][is_kept], times[1:][is_kept], amounts[is_kept]
     return Series(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lapmark._core import RegionTree
+from lapmark.cuda.stream_timer import Reading
 from lapmark.cuda.timer import CudaTimer
 from lapmark.definition.family import GpuOptions
 from lapmark.timing.timers import Lap
@@ -24,15 +25,18 @@ class RegionTimer(CudaTimer):
     def _cut(self) -> int:
         if self._timer and self._timer.is_open and not self._is_warming:
             self._end_piece()
-            self._timer.start(hold=True)
+            # The cache is flushed for a span, not for each of its pieces.
+            was_cold, self.is_cold = self.is_cold, False
+            super().open()
+            self.is_cold = was_cold
         return self._nanoseconds
 
     def _end_piece(self) -> None:
-        assert self._timer
-        self._timer.stop()
-        reading = self._timer.read()
-        self._reading.add(reading)
-        self._nanoseconds += round(max(reading.seconds, 0.0) * 1e9) if reading.saw_work else 0
+        whole, self._reading = self._reading, Reading()
+        super().close()
+        piece, self._reading = self._reading, whole
+        whole.add(piece)
+        self._nanoseconds += round(max(piece.seconds, 0.0) * 1e9) if piece.saw_work else 0
 
     def open(self) -> None:
         if not self._is_warming:
@@ -40,11 +44,8 @@ class RegionTimer(CudaTimer):
         super().open()
 
     def close(self) -> None:
-        if self._is_warming:
-            super().close()
-        else:
-            self._end_piece()
-            self._tree.close()
+        self._end_piece()
+        self._tree.close()
 
     def read(self, lap: Lap) -> None:
         super().read(lap)

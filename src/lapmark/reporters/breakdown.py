@@ -7,18 +7,26 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lapmark.reporters.text import printable, with_prefix
-from lapmark.results.gpu_counters import SHORT_NAMES
+from lapmark.results.gpu_counters import gpu_counter
 from lapmark.results.units import PER_SECOND, format_seconds
 
 _MOST_KERNELS = 10
 _WIDEST_NAME = 70
+_DOUBT = "?"
 _TIMES = {"total": "Total", "mean": "Mean", "max": "Max", "per_iteration": "Per iteration"}
 
 Entry = Mapping[str, Any]
 
 
 def breakdown_lines(details: Entry, unit: str) -> list[str]:
-    """For a row's `lapmark` key, whose times are in `unit`."""
+    """For a row's `lapmark` key, whose times are in `unit`. It may come from any file."""
+    try:
+        return _lines(details, unit)
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
+        return [f"cannot show this row's regions, kernels or GPU counters, which are malformed ({error!r})"]
+
+
+def _lines(details: Entry, unit: str) -> list[str]:
     regions = details.get("regions", ())
     lines = region_lines(regions, unit, details.get("region_clock", "host")) if regions else []
     if counters := details.get("gpu_counters"):
@@ -26,6 +34,8 @@ def breakdown_lines(details: Entry, unit: str) -> list[str]:
         lines += _table(["GPU counter", "Estimate [bounds]"], cells)
     if "kernels" in details:
         lines += _kernel_lines([{**details, "name": ""}, *regions], unit)
+    if counters and any(f"{_DOUBT} [" in line for line in lines):
+        lines.append(f"{_DOUBT} marks work too short to have a sample to itself")
     return lines
 
 
@@ -82,23 +92,19 @@ def _time(value: float, unit: str) -> str:
 
 
 def _estimate(name: str, entry: Entry) -> str:
-    """A question mark says that every sample saw something else as well."""
+    counter = gpu_counter(name)
 
     def text(value: float) -> str:
-        if name in SHORT_NAMES and SHORT_NAMES[name].is_ratio:
+        if counter.is_ratio:
             return f"{value:.1%}"
-        if name in SHORT_NAMES and not SHORT_NAMES[name].metrics:
-            return f"{value:.4g}"
-        return re.sub(
-            r"^[\d.]+", lambda digits: f"{float(digits[0]):.4g}", with_prefix(value, counter_base(name))
-        )
+        return re.sub(r"^[\d.]+", _four_digits, with_prefix(value, counter.base)) + counter.unit
 
-    doubt = "" if entry["whole_samples"] else "?"
+    doubt = "" if entry["whole_samples"] else _DOUBT
     return f"{text(entry['estimate'])}{doubt} [{text(entry['lower'])}, {text(entry['upper'])}]"
 
 
-def counter_base(name: str) -> int:
-    return 1024 if "bytes" in name else 1000
+def _four_digits(number: re.Match[str]) -> str:
+    return f"{float(number[0]):.4g}"
 
 
 def _table(header: list[str], cells: list[list[str]]) -> list[str]:

@@ -14,6 +14,12 @@ class GpuCounter(NamedTuple):
     metrics: tuple[str, ...] = ()
     # The value lies between 0 and 1, where the metric is a percentage.
     is_ratio: bool = False
+    unit: str = ""
+
+    @property
+    def base(self) -> int:
+        """Of the k, M and G with which it is shown."""
+        return 1024 if "bytes" in self.name else 1000
 
 
 _L2_HIT_RATE = ("lts__average_t_sector_hit_rate_realtime.pct", "lts__t_sector_hit_rate.pct")
@@ -27,10 +33,10 @@ SHORT_NAMES = {
         GpuCounter("l2_bytes", False, ("lts__t_bytes.sum",)),
         GpuCounter("l2_hit_rate", True, _L2_HIT_RATE, is_ratio=True),
         GpuCounter("sm_activity", True, ("sm__cycles_active.avg.pct_of_peak_sustained_elapsed",), True),
-        GpuCounter("energy", False),
-        GpuCounter("power", True),
-        GpuCounter("sm_clock", True),
-        GpuCounter("memory_clock", True),
+        GpuCounter("energy", False, unit="J"),
+        GpuCounter("power", True, unit="W"),
+        GpuCounter("sm_clock", True, unit="Hz"),
+        GpuCounter("memory_clock", True, unit="Hz"),
     )
 }
 

@@ -61,15 +61,16 @@ class ExtraRuns:
         """Whether to make a run. Rank 0 decides, since all ranks must make it together."""
         return self.job.team.decide(None, lambda _: wish)
 
-    def pass_by_pass(self) -> Stages:
+    def pass_by_pass(self, seconds: float | None = None) -> Stages:
         """One pass a batch, so that no two overlap. A fixed count of iterations is not exceeded."""
-        most = self.family.iterations or self.iterations
         size = (
             self.headline.samples.iterations // self.headline.samples.passes if self.headline.samples else 1
         )
+        most = self.family.iterations or ((_PASSES + 2) * size if self.gpu else self.iterations)
         warming = max(0, min(2, most // size - 1)) * size
         return Stages(
-            Stage(warming, _SECONDS, warming=True), Stage(min(_PASSES * size, most - warming), _SECONDS)
+            Stage(warming, _SECONDS, warming=True),
+            Stage(min(_PASSES * size, most - warming), seconds or _SECONDS),
         )
 
     def set_regions(self, times: list[RegionTime], clock: str, iterations: int) -> None:

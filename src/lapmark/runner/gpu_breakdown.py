@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lapmark.cuda.cupti.library import ProfilingError
-from lapmark.cuda.cupti.pm_sampling import PmSampling
+from lapmark.cuda.cupti.pm_sampling import BEST_SECONDS, PmSampling
 from lapmark.cuda.nvml_sampling import NvmlSampling
 from lapmark.cuda.observer import Observer, Sampling
 from lapmark.definition.family import gpu_options
-from lapmark.reporters.breakdown import counter_base
 from lapmark.results.gpu_counters import GpuCounter, gpu_counter
 from lapmark.results.rollup import Part, Rollup, estimate_during
 from lapmark.results.rows import Note
@@ -68,9 +67,10 @@ def _noting_failure(runs: ExtraRuns) -> Iterator[None]:
         runs.row.add_note(Note(_NO_TRACE, f"the GPU's work could not be traced: {error}"))
 
 
-def _observe(runs: ExtraRuns, pacer: Stages, sampling: Sampling | None, *, traces: bool) -> _Observed:
-    lead_in = isinstance(sampling, NvmlSampling)
-    observer = Observer(pacer, runs.gpu or gpu_options(), sampling, traces=traces, lead_in=lead_in)
+def _observe(
+    runs: ExtraRuns, pacer: Stages, sampling: Sampling | None, *, traces: bool, holds: bool = False
+) -> _Observed:
+    observer = Observer(pacer, (runs.gpu or gpu_options())._replace(block=holds), sampling, traces=traces)
     forest = tracks.start_logs(Forest(runs.row.threads))
     with observer.watching():
         runs.run(pacer, forest, [lambda index: observer.probe(forest.probe(index), index)])
@@ -79,9 +79,10 @@ def _observe(runs: ExtraRuns, pacer: Stages, sampling: Sampling | None, *, trace
 
 def _trace(runs: ExtraRuns, counters: list[GpuCounter], problems: list[str], *, times_regions: bool) -> None:
     row, sampling = runs.row, PmSampling(counters) if counters else None
-    observer, logs, iterations = _observe(runs, runs.pass_by_pass(), sampling, traces=True)
-    slices = observer.slices
-    assert slices and observer.device
+    pacer, holds = runs.pass_by_pass(BEST_SECONDS if sampling else None), row.details.get("blocked", False)
+    observer, logs, iterations = _observe(runs, pacer, sampling, traces=True, holds=holds)
+    if not ((slices := observer.slices) and observer.device):
+        return  # A body with manual time may have no loop.
     paths, region = launching_regions(slices, logs)
     if times_regions:
         tally = BusyTally()
@@ -160,5 +161,5 @@ def _add_plain_counters(runs: ExtraRuns) -> None:
     row = runs.row
     for name, entry in row.details.get("gpu_counters", {}).items():
         row.counters.setdefault(name, entry["estimate"])
-        row.counter_styles.setdefault(name, ("", counter_base(name)))
+        row.counter_styles.setdefault(name, (gpu_counter(name).unit, gpu_counter(name).base))
     row.counters = dict(sorted(row.counters.items()))

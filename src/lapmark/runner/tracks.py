@@ -27,8 +27,8 @@ def logs_of(forest: Forest) -> list[RegionLog]:
 
 
 def add_spans(row: Row, track: str, log: RegionLog) -> None:
-    if isinstance(row, TracedRow):
-        starts, ends = log.spans()
+    starts, ends = log.spans()
+    if isinstance(row, TracedRow) and len(starts):
         spans = zip(starts.tolist(), ends.tolist(), strict=True)
         row.timeline.tracks[track] = [("timed", start, end) for start, end in spans]
 
@@ -53,7 +53,7 @@ def _visits(log: RegionLog) -> list[tuple[str, int, int]]:
         elif node != stack[-1][0]:
             stack.append((node, time))
     starts, ends = log.spans()
-    return [visit for visit in visits if visit[2] > starts[0] and visit[1] < ends[-1]]
+    return [visit for visit in visits if len(starts) and visit[2] > starts[0] and visit[1] < ends[-1]]
 
 
 def add_slices(row: Row, slices: Slices) -> None:

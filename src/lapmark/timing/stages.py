@@ -29,15 +29,16 @@ class Stages:
         # Of all threads, without the warming ones.
         self.iterations = 0
         self._done, self._wall = 0, 0.0
-        self._last: Lap | None = None
+        self._last_wall = 0.0
 
     @property
     def seconds_to_come(self) -> float:
-        """How long the present stage should last at the pace of the last batch; a guess before any."""
-        stage, last = self._stages[0], self._last
-        if last is None:
-            return stage.seconds
-        return max(last.wall, min(stage.seconds, stage.iterations * last.wall / last.iterations))
+        """How long the present stage may last. Holding the stream can make a batch take twice as long."""
+        return max(self._stages[0].seconds, 2 * self._last_wall)
+
+    def excuse(self, seconds: float) -> None:
+        """Leave this much of the present batch out of its stage's wall time."""
+        self._wall -= seconds
 
     def next_step(self, laps: list[Lap | None]) -> Step:
         if finished := [lap for lap in laps if lap]:
@@ -49,7 +50,7 @@ class Stages:
         return self.step
 
     def _count(self, laps: list[Lap]) -> None:
-        stage, self._last = self._stages[0], laps[0]
+        stage, self._last_wall = self._stages[0], laps[0].wall
         if not all(lap.valid for lap in laps):
             self.iterations, self._done, self._wall = 0, 0, 0.0
             return

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lapmark import _cupti
+from lapmark._core import now
 from lapmark.cuda.cupti.library import REMEDIES, ProfilingError, explained
 from lapmark.cuda.device import Attribute, Device
 from lapmark.results.attribution import Series
@@ -14,15 +15,22 @@ from lapmark.results.gpu_counters import GpuCounter
 
 # A kernel's estimate falls short by about a third of an interval's worth, so shorter is better.
 _SHORTEST_INTERVAL_NS = 2000
-# Each takes tens of microseconds to decode.
-_SAMPLES = 20_000
-_BUFFER_BYTES = 256 << 20
+# Each takes tens of microseconds to decode, and kilobytes of the buffer.
+_SAMPLES = 10_000
+_BUFFER_BYTES = 512 << 20
+# The length of a run that can be sampled at the shortest interval.
+BEST_SECONDS = _SAMPLES * _SHORTEST_INTERVAL_NS / 1e9
+_SLACK_SECONDS = 0.004
+# Seconds by which the GPU's timestamps may differ from the host's.
+_CLOCK_ERROR = 50e-6
 # The least that Nsight Compute asks of a GPU that counts the interval in clocks.
 _SHORTEST_INTERVAL_CLOCKS = 20_000
 
 
 class PmSampling:
     """Call `start` and `stop` while a `Tracer` is on, and `close` on every path."""
+
+    starts_early = False
 
     def __init__(self, counters: Sequence[GpuCounter]) -> None:
         self._wanted = counters
@@ -48,8 +56,9 @@ class PmSampling:
                 self._add(counter, device)
             if self._metrics:
                 self._sampler.choose(self._distinct())
-                least = _SHORTEST_INTERVAL_CLOCKS if in_clocks else 0
-                self._sampler.start(max(interval, least), in_clocks, _BUFFER_BYTES)
+                interval = max(interval, _SHORTEST_INTERVAL_CLOCKS if in_clocks else 0)
+                self._sampler.start(interval, in_clocks, _BUFFER_BYTES)
+                self._started, self._samples_per_second = now(), (3e9 if in_clocks else 1e9) / interval
 
     def _distinct(self, *more: str) -> list[str]:
         return list(dict.fromkeys([*self._metrics.values(), *more]))
@@ -80,13 +89,17 @@ class PmSampling:
     def stop(self) -> dict[GpuCounter, Series]:
         if not self._metrics:
             return {}
+        ended = now()
+        # Starting and stopping take a while, which is sampled too.
+        room = int((ended - self._started + _SLACK_SECONDS) * self._samples_per_second) + 16
         with explained():
-            times, data, overflowed = self._sampler.stop()
+            times, data, overflowed = self._sampler.stop(min(room, 20 * _SAMPLES))
         metrics = self._distinct()
         # The first sample reaches back over the whole set-up.
         start, end = np.frombuffer(times, np.int64).reshape(-1, 2)[1:].T
         values = np.frombuffer(data).reshape(-1, len(metrics))[1:]
-        if overflowed or (start[1:] != end[:-1]).any():
+        is_complete = len(end) and end[-1] + 2 * (end[-1] - start[-1]) >= (ended - _CLOCK_ERROR) * 1e9
+        if overflowed or not is_complete or (start[1:] != end[:-1]).any():
             raise ProfilingError("the GPU lost samples of its counters; ask for fewer counters at a time")
         found = {}
         for counter, metric in self._metrics.items():
