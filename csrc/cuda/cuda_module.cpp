@@ -1,6 +1,7 @@
 // `lapmark._cuda`: owners of CUDA resources. Streams cross the boundary as integer handles.
 #include <pybind11/pybind11.h>
 
+#include "coded_error.hpp"
 #include "cuda/event.hpp"
 #include "cuda/kernels.hpp"
 
@@ -26,17 +27,7 @@ Value query(Status (*function)(Value*, Arguments...), const char* name, Argument
 
 void bind_errors(py::module_& module) {
   py::register_exception<NoGpu>(module, "NoGpuError", PyExc_RuntimeError);
-  static const py::handle type =
-      py::exception<DriverError>(module, "DriverError", PyExc_RuntimeError).release();
-  py::register_exception_translator([](std::exception_ptr thrown) {
-    try {
-      if (thrown) std::rethrow_exception(thrown);
-    } catch (const DriverError& error) {
-      const py::object raised = type(error.what());
-      raised.attr("code") = error.status;
-      PyErr_SetObject(type.ptr(), raised.ptr());
-    }
-  });
+  lapmark::bind_coded_error<DriverError>(module, "DriverError");
 }
 
 void bind_queries(py::module_& module) {

@@ -166,3 +166,13 @@ with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
 """
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
     assert done.returncode == 1 and "another profiler has CUPTI" in done.stderr
+
+
+def test_the_l2_hit_rate_is_higher_for_data_that_fits(workloads):
+    def hit_rate(count):
+        values = workloads["torch"].randn(count, device="cuda")
+        row = time_loop(lambda state: values.sum(), gpu_counters=["l2_hit_rate", "dram_read_bytes"])
+        print(row.details["gpu_counters"], row.notes)
+        return row.counters["l2_hit_rate"]
+
+    assert 0 <= hit_rate(1 << 28) < hit_rate(1 << 22) <= 1

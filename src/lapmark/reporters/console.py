@@ -91,6 +91,8 @@ class ConsoleReporter(Reporter):
         if row.is_ratio:
             digits = 0 if row.big_o else 2
             real, cpu, unit = f"{100 * row.real_time:10.{digits}f}", f"{100 * row.cpu_time:10.{digits}f}", "%"
+            if row.big_o and real.endswith("nan"):
+                real = "-".rjust(10)  # A file keeps only the CPU fit's RMS.
         elif row.big_o:
             real, cpu, unit = f"{row.real_time:10.2f}", f"{row.cpu_time:10.2f}", row.big_o
         else:

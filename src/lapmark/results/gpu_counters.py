@@ -22,7 +22,9 @@ class GpuCounter(NamedTuple):
         return 1024 if "bytes" in self.name else 1000
 
 
-_L2_HIT_RATE = ("lts__average_t_sector_hit_rate_realtime.pct", "lts__t_sector_hit_rate.pct")
+_HIT_RATE = "lts__average_t_sector_hit_rate_realtime.pct"
+# Hopper has the one-pass form only under a group's name.
+_L2_HIT_RATE = (_HIT_RATE, f"LTS.TriageCompute.{_HIT_RATE}", "lts__t_sector_hit_rate.pct")
 
 SHORT_NAMES = {
     counter.name: counter
@@ -45,7 +47,7 @@ def gpu_counter(name: str) -> GpuCounter:
     """The counter with a short name, or with a metric's full name."""
     if name in SHORT_NAMES:
         return SHORT_NAMES[name]
-    if not re.fullmatch(r"\w+__\w+(\.\w+)+", name):
+    if not re.fullmatch(r"(\w+\.)*\w+__\w+(\.\w+)+", name):
         raise ValueError(
             f"there is no GPU counter {name!r}; use {', '.join(SHORT_NAMES)}, "
             "or a metric's full name, such as sm__inst_executed.sum"
