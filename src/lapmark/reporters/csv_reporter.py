@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from lapmark.reporters.base import Reporter
+from lapmark.reporters.base import Context, Reporter
 from lapmark.reporters.output import Output
 from lapmark.results.rows import Row
 
@@ -49,18 +49,22 @@ class CsvReporter(Reporter):
         self._rows: list[Row] = []
         self._counters: list[str] = []
 
+    def report_context(self, context: Context) -> bool:
+        if self._output.can_rewrite:
+            self._output.rewrite(self._table())
+        return True
+
     def report_runs(self, rows: Sequence[Row]) -> None:
         added = {name for row in rows for name in row.counters}.difference(_RATES, self._counters)
-        needs_header = added or not self._rows
         self._counters = sorted([*self._counters, *added])
         self._rows += rows
-        if self._output.can_rewrite and needs_header:
+        if self._output.can_rewrite and added:
             self._output.rewrite(self._table())
         elif self._output.can_rewrite:
             self._output.write("".join(_line(row, self._counters) for row in rows))
 
     def finalize(self) -> None:
-        if not (self._output.can_rewrite and self._rows):
+        if not self._output.can_rewrite:
             self._output.write(self._table())
 
     def _table(self) -> str:

@@ -49,9 +49,17 @@ class JsonReporter(Reporter):
         self._separator = "\n"
 
     def report_context(self, context: Context) -> bool:
-        values = json.dumps(context.values, indent=2).replace("\n", "\n  ")
-        self._output.write(f'{{\n  "context": {values},\n  "benchmarks": [', _ENDING)
+        self.write_all(context.values, ())
         return True
+
+    def write_all(self, context: dict[str, Any], rows: Sequence[Row]) -> None:
+        """Start the report with these rows, in one step. In a file they replace whatever was there."""
+        values = json.dumps(context, indent=2).replace("\n", "\n  ")
+        text = f'{{\n  "context": {values},\n  "benchmarks": [' + ",".join(
+            "\n" + row_text(row) for row in rows
+        )
+        (self._output.rewrite if self._output.can_rewrite else self._output.write)(text, _ENDING)
+        self._separator = ",\n" if rows else "\n"
 
     def report_runs(self, rows: Sequence[Row]) -> None:
         self._output.write(self._separator + ",\n".join(map(row_text, rows)), _ENDING)

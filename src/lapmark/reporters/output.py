@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-import stat
 import sys
 from typing import TextIO
+
+from lapmark.reporters.whole_file import WholeFile
+
+
+def silence(stream: TextIO) -> None:
+    """Send a broken stream nowhere, or every later print would fail, and so would Python's flush at exit."""
+    with contextlib.suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 class Output:
@@ -19,6 +27,13 @@ class Output:
         self._stream = stream
         self._ending = ""
 
+    @property
+    def failure(self) -> str:
+        """What to tell the user, if anything. A reader that has left is no failure."""
+        if not self.error or isinstance(self.error, BrokenPipeError):
+            return ""
+        return f"writing to {self.name} failed: {self.error.strerror}"
+
     def write(self, text: str, ending: str = "") -> None:
         """Add `text`. `ending` is what would complete the report if nothing more were written."""
         self._ending = ending
@@ -28,7 +43,7 @@ class Output:
             except OSError as error:
                 self.error = error
 
-    def rewrite(self, text: str) -> None:
+    def rewrite(self, text: str, ending: str = "") -> None:
         """Replace all that was written. Only if `can_rewrite`."""
         raise NotImplementedError
 
@@ -37,10 +52,25 @@ class Output:
 
     def _append(self, text: str) -> None:
         try:
-            self._stream.write(text)
-        except UnicodeEncodeError:
-            self._stream.write(text.encode("ascii", "backslashreplace").decode())
-        self._stream.flush()
+            try:
+                self._stream.write(text)
+            except UnicodeEncodeError:
+                self._stream.write(text.encode("ascii", "backslashreplace").decode())
+            self._stream.flush()
+        except OSError:
+            silence(self._stream)
+            raise
+
+
+def say(line: str) -> None:
+    """Print on standard error, whose reader may have left."""
+    Output(sys.stderr).write(line + "\n")
+
+
+def is_stream(path: str) -> bool:
+    """Whether `path` is a pipe, a device, or a name for a file that is open already."""
+    is_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 
 class FileOutput(Output):
@@ -50,31 +80,29 @@ class FileOutput(Output):
         self.name = path
         self.error = None
         self._ending = ""
-        self._file = open(path, "wb", buffering=0)  # noqa: SIM115
         self._position = 0
-        self.can_rewrite = stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
+        self._file = None if is_stream(path) else WholeFile(path)
+        self.can_rewrite = self._file is not None
+        if not self._file:
+            self._stream = open(path, "a", encoding="utf-8", errors="backslashreplace", newline="")  # noqa: SIM115
 
-    def rewrite(self, text: str) -> None:
+    def rewrite(self, text: str, ending: str = "") -> None:
         self._position = 0
-        self.write(text)
+        self.write(text, ending)
 
     def close(self) -> None:
-        if not self.can_rewrite:
-            super().close()
-        self._file.close()
+        try:
+            if self._file:
+                self._file.close()
+            else:
+                super().close()
+                self._stream.close()
+        except OSError as error:
+            self.error = self.error or error
 
     def _append(self, text: str) -> None:
+        if not self._file:
+            return super()._append(text)
         data = text.encode("utf-8", "backslashreplace")
-        position = self._position
+        self._file.replace_from(self._position, data + self._ending.encode())
         self._position += len(data)
-        if self.can_rewrite:
-            data += self._ending.encode()
-        while (written := self._write_at(position, data)) < len(data):
-            data, position = data[written:], position + written
-
-    def _write_at(self, position: int, data: bytes) -> int:
-        if self.can_rewrite:
-            if sys.platform != "win32":
-                return os.pwrite(self._file.fileno(), data, position)  # One system call, not two.
-            self._file.seek(position)
-        return self._file.write(data)

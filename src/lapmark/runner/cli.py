@@ -15,6 +15,7 @@ _COMMANDS = {
     "run": "Run the benchmarks of scripts, or of a folder's bench_*.py and *_benchmark.py.",
     "compare": "Say which benchmarks got faster or slower between two result files.",
     "ab": "Compare two commands in alternating rounds: the gate for noisy machines.",
+    "merge": "Join the result files of a sharded run.",
     "show": "Print a result file as a table.",
     "plot": "Draw result files.",
     "devices": "Describe the GPUs.",

@@ -2,65 +2,62 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from lapmark.definition.instance import Instance
 from lapmark.results.rows import Row, Skip
-from lapmark.runner.execution import Execution, Outcome
-from lapmark.runner.instruments import Managers
+from lapmark.runner.bench import Bench, Finished
 from lapmark.runner.launchers import job_size, join
-from lapmark.runner.planning import plan_for
+from lapmark.runner.selection import Key, keys_of
 from lapmark.runner.settings import Settings
 from lapmark.timing.ranks import Ranks
 
-# A name, and how many earlier instances have it too.
-_Key = tuple[str, int]
+
+class _InspectedRanks(Ranks):
+    """Each rank inspects its own row before the rows are combined."""
+
+    inspect: Callable[[Row], None]
+
+    def conclude_row(self, row: Row) -> None:
+        self.inspect(row)
+        super().conclude_row(row)
 
 
 class World:
     def __init__(self, instances: Sequence[Instance], settings: Settings) -> None:
-        self.team = Ranks(join(), settings.timeout)
-        self._settings = settings
-        seen: collections.Counter[str] = collections.Counter()
-        self._keys: dict[Instance, _Key] = {}
-        for instance in instances:
-            if instance.family.distributed:
-                self._keys[instance] = (instance.name, seen[instance.name])
-                seen[instance.name] += 1
+        self.team = _InspectedRanks(join(), settings.timeout)
+        self._timeout = settings.timeout
+        self._keys = keys_of([instance for instance in instances if instance.family.distributed])
 
-    def _announce(self, key: _Key | None) -> _Key | None:
+    def _announce(self, key: Key | None) -> Key | None:
         self.team.network.rest()
-        announced: _Key | None = self.team.network.allgather(key)[0]
+        announced: Key | None = self.team.network.allgather(key)[0]
         return announced
 
-    def _repeat(self, instance: Instance, execution: Execution) -> Outcome | None:
-        with self.team.deadline(self._settings.timeout, f"{instance.name} passed its timeout"):
-            return execution.repeat()
+    def _repeat(self, instance: Instance, bench: Bench) -> Finished | None:
+        with self.team.deadline(self._timeout, f"{instance.name} passed its timeout"):
+            return bench.repeat(instance, self.team if instance.family.distributed else None)
 
-    def lead(self, instance: Instance, execution: Execution) -> Outcome | None:
-        """On rank 0: `execution.repeat()`, on every rank."""
-        self._announce(self._keys[instance])
-        return self._repeat(instance, execution)
+    def lead(self, instance: Instance, bench: Bench) -> Finished | None:
+        """On rank 0: one repetition, on every rank if the benchmark is distributed."""
+        self.team.inspect = bench.inspect
+        if instance.family.distributed:
+            self._announce(self._keys[instance])
+        return self._repeat(instance, bench)
 
-    def follow(self, managers: Managers) -> None:
+    def follow(self, bench: Bench) -> None:
         """On the other ranks: run what rank 0 announces, until it has finished."""
+        self.team.inspect = bench.inspect
         instances = {key: instance for instance, key in self._keys.items()}
-        unfinished: dict[Instance, Execution] = {}
         while key := self._announce(None):
-            if key not in instances:
+            if key in instances:
+                self._repeat(instances[key], bench)
+            else:
                 missing = Skip(
                     "this rank has no such benchmark; register the same ones on all", is_error=True
                 )
                 self.team.conclude_row(Row(key[0], skip=missing))
-                continue
-            instance = instances[key]
-            if instance not in unfinished:
-                plan = plan_for(instance.family, self._settings)
-                unfinished[instance] = Execution(instance, plan, self._settings, managers, self.team)
-            if self._repeat(instance, unfinished[instance]):
-                del unfinished[instance]
 
     def dismiss(self) -> None:
         self._announce(None)

@@ -60,6 +60,19 @@ def names(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
 
 
+def devices(text: str) -> tuple[int, ...]:
+    if text != "all" and not re.fullmatch(r"[0-9]{1,4}(,[0-9]{1,4})*", text):
+        raise ValueError("expected all, or indices such as 0,1")
+    return () if text == "all" else tuple(sorted(set(map(int, text.split(",")))))
+
+
+def shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise ValueError("expected I/N with I from 0 to N - 1, such as 0/4")
+    return int(match[1]), int(match[2])
+
+
 def perf_events(text: str) -> tuple[str, ...]:
     from lapmark.timing.perf_counters import EVENTS, canonical
 

@@ -62,6 +62,12 @@ FLAGS = {
     "gpu_counters": Flag(read.names, "NAME,...", "Sample GPU counters, such as DRAM bytes, in an extra run."),
     "trace": Flag(str, "FILE", "Write regions, kernels and counters as a Chrome trace."),
     "timeout": Flag(read.positive_seconds, "TIME", "Give up on an instance after this long."),
+    "isolation": _choice(
+        ("none", "crash", "each"), "Measure here, in a worker that is replaced after a crash, or in one each."
+    ),
+    "resume": _switch("Keep the good rows of the --benchmark_out file, and run the rest."),
+    "devices": Flag(read.devices, "I,J,...|all", "Share the GPU benchmarks out among these devices."),
+    "shard": Flag(read.shard, "I/N", "Run every Nth instance, starting with the Ith (from 0)."),
     "v": Flag(read.whole_number(0), "N", "From 2, log each run on standard error."),
 }
 

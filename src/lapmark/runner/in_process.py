@@ -10,6 +10,7 @@ from lapmark.results.table import Results
 from lapmark.runner import flags
 from lapmark.runner.outputs import Reporters
 from lapmark.runner.program import program
+from lapmark.runner.settings import UsageError
 
 
 class _Collector(Reporter):
@@ -28,5 +29,10 @@ class _Collector(Reporter):
 def run(filter: str = "", **settings: object) -> Results:
     """Run the registered benchmarks. Keywords are the flags' names: `run("add", repetitions=3)`."""
     collector = _Collector()
-    program.run(flags.from_keywords({"filter": filter, **settings}), Reporters(display=collector))
+    chosen = flags.from_keywords({"filter": filter, **settings})
+    if chosen.resume:
+        raise UsageError(
+            "run() would return only the new rows of a resumed file; use main(), and then load()"
+        )
+    program.run_in_process(chosen, Reporters(display=collector), "run()")
     return Results(collector.context, collector.rows)

@@ -6,13 +6,17 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lapmark.definition.instance import Instance
 from lapmark.reporters.base import Reporter
-from lapmark.reporters.output import FileOutput, Output
+from lapmark.reporters.output import FileOutput, Output, is_stream, say
 from lapmark.reporters.text import printable
+from lapmark.runner import diversion
 from lapmark.runner.settings import Settings, UsageError
+
+if TYPE_CHECKING:
+    from lapmark.runner.record import Record
 
 
 class Reporters(NamedTuple):
@@ -23,6 +27,7 @@ class Reporters(NamedTuple):
 class Listeners(NamedTuple):
     display: Reporter
     files: list[Reporter]
+    record: Record | None
 
 
 def wants_colour(setting: bool | None) -> bool:
@@ -49,35 +54,59 @@ def reporter_for(format: str, output: Output, *, colour: bool = False, tabular: 
     return ConsoleReporter(output, colour=colour, tabular=tabular)
 
 
+def check(settings: Settings) -> None:
+    """Refuse, before any worker starts, what cannot be resumed."""
+    if settings.resume and (not settings.out or settings.out_format != "json" or is_stream(settings.out)):
+        raise UsageError(
+            "--benchmark_resume needs the JSON file of the earlier run; add --benchmark_out=FILE"
+        )
+
+
+def open_file(path: str) -> FileOutput:
+    try:
+        return FileOutput(path)
+    except OSError as error:
+        raise UsageError(f"cannot write to {path}: {error.strerror}") from None
+
+
 @contextlib.contextmanager
 def opened(settings: Settings, own: Reporters, preamble: str, failures: list[str]) -> Iterator[Listeners]:
     """The user's `own` display replaces the built-in one. Adds to `failures` at the end."""
-    outputs: list[Output] = []
-    display, files = own.display, [own.file] if own.file else []
+
+    def close(output: Output) -> None:
+        output.close()
+        if output.failure:
+            failures.append(output.failure)
+
+    display, files, record = own.display, [own.file] if own.file else [], None
     tabular = settings.counters_tabular
-    if settings.out:
-        try:
-            outputs.append(FileOutput(settings.out))
-        except OSError as error:
-            raise UsageError(f"cannot write to {settings.out}: {error.strerror}") from None
-        if settings.out_format == "console":
-            outputs[-1].write(preamble)
-        files.append(reporter_for(settings.out_format, outputs[-1], tabular=tabular))
-    if not display:
-        outputs.append(Output(sys.stdout))
-        if settings.format != "json":
-            print(preamble, end="", file=sys.stderr)
-        display = reporter_for(
-            settings.format, outputs[-1], colour=wants_colour(settings.color), tabular=tabular
-        )
-    try:
-        yield Listeners(display, files)
-    finally:
-        for output in outputs:
-            output.close()
-            if output.error and not isinstance(output.error, BrokenPipeError):
-                failures.append(f"writing to {output.name} failed: {output.error.strerror}")
+    with contextlib.ExitStack() as stack:
+        if settings.out:
+            stack.callback(close, file := open_file(settings.out))
+            if settings.out_format == "json":
+                from lapmark.runner.record import Record
+
+                record = Record(file)
+            else:
+                file.write(preamble if settings.out_format == "console" else "")
+                files.append(reporter_for(settings.out_format, file, tabular=tabular))
+        if not display:
+            stream = (
+                stack.enter_context(diversion.diverted()) if diversion.is_needed(settings) else sys.stdout
+            )
+            stack.callback(close, output := Output(stream))
+            if settings.format != "json":
+                Output(sys.stderr).write(preamble)
+            display = reporter_for(
+                settings.format, output, colour=wants_colour(settings.color), tabular=tabular
+            )
+        yield Listeners(display, files, record)
 
 
-def list_names(instances: Sequence[Instance]) -> None:
-    Output(sys.stdout).write("".join([printable(instance.name) + "\n" for instance in instances]))
+def list_names(instances: Sequence[Instance]) -> bool:
+    """False if that failed."""
+    output = Output(sys.stdout)
+    output.write("".join([printable(instance.name) + "\n" for instance in instances]))
+    if output.failure:
+        say(f"error: {output.failure}")
+    return not output.failure

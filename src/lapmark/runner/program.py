@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import itertools
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -12,13 +13,15 @@ from lapmark._version import __version__
 from lapmark.definition import checks, registry
 from lapmark.reporters.base import Reporter
 from lapmark.results.units import PER_SECOND, TimeUnit, unit_symbol
-from lapmark.runner import flag_values, flags
+from lapmark.runner import flag_values, flags, outputs
 from lapmark.runner.absl_support import initialise_absl
 from lapmark.runner.instruments import Managers
+from lapmark.runner.interrupts import Interrupts, ending_the_process
+from lapmark.runner.isolation import policy
 from lapmark.runner.outputs import Reporters
 from lapmark.runner.selection import NothingSelected
 from lapmark.runner.settings import Settings, UsageError
-from lapmark.runner.suite import Verdict, run_suite
+from lapmark.runner.suite import Verdict, run_here
 from lapmark.timing.managers import MemoryManager, ProfilerManager
 
 
@@ -38,16 +41,42 @@ class Program:
             self.settings, _ = flags.parse([], os.environ)
         return self.settings
 
-    def run(self, settings: Settings, own: Reporters) -> Verdict:
-        settings = dataclasses.replace(
+    def _completed(self, settings: Settings) -> Settings:
+        outputs.check(settings)
+        return dataclasses.replace(
             settings,
             context={**settings.context, **self.context},
             time_unit=settings.time_unit or self.time_unit,
         )
-        return run_suite(registry.families(), settings, self.executable or sys.argv[0], own, self.managers)
+
+    def run_in_process(self, settings: Settings, own: Reporters, caller: str) -> Verdict:
+        """For a caller that is no script: it cannot be started again, and its signals are its own."""
+        policy.refuse_workers(settings, caller)
+        settings, executable = self._completed(settings), self.executable or sys.argv[0]
+        return run_here(registry.families(), settings, executable, own, self.managers, Interrupts())
+
+    def run(self, settings: Settings, own: Reporters, *, is_loaded: bool = True) -> Verdict:
+        """Unless `is_loaded`, this process has not imported the benchmarks, and leaves that to workers."""
+        if policy.is_interactive():
+            return self.run_in_process(settings, own, "a notebook or a prompt")
+        settings, executable = self._completed(settings), self.executable or sys.argv[0]
+        families, call = registry.families(), next(_calls)
+        if assignment := policy.assignment():
+            from lapmark.runner.isolation.worker import serve
+
+            return serve(assignment, call, families, settings, executable, self.managers)
+        settings = policy.settled(settings, families)
+        with ending_the_process() as interrupts:
+            if settings.isolation == "none":
+                return run_here(families, settings, executable, own, self.managers, interrupts)
+            from lapmark.runner.isolation.pool import run_in_workers
+
+            return run_in_workers(settings, call, is_loaded, own, interrupts)
 
 
 program = Program()
+# A worker runs the script again, and must know which of its suites it is there for.
+_calls = itertools.count()
 
 
 @contextlib.contextmanager

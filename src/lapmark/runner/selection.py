@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import re
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,9 @@ _POSIX_CLASSES = {
     "xdigit": "0-9a-fA-F",
 }
 _LARGE_FAMILY = 100
+
+# Names an instance to another process: its name, and how many earlier instances have that too.
+Key = tuple[str, int]
 
 
 class NothingSelected(UsageError):
@@ -84,10 +88,22 @@ def select(families: Sequence[Family], settings: Settings) -> list[Instance]:
     return selected
 
 
+def own_share(instances: Sequence[Instance], settings: Settings) -> Sequence[Instance]:
+    """This shard's. They are dealt like cards, so that each shard gets small and large cases alike."""
+    return instances[settings.shard[0] :: settings.shard[1]] if settings.shard else instances
+
+
+def keys_of(instances: Sequence[Instance]) -> dict[Instance, Key]:
+    seen: collections.Counter[str] = collections.Counter()
+    keys = {}
+    for instance in instances:
+        keys[instance] = (instance.name, seen[instance.name])
+        seen[instance.name] += 1
+    return keys
+
+
 def _warn_of_duplicates(names: list[str]) -> None:
     if len(set(names)) < len(names):
-        import collections
-
         repeated = [name for name, count in collections.Counter(names).items() if count > 1]
         more = f" (and {len(repeated) - 1} more names)" if len(repeated) > 1 else ""
         print(f"warning: several instances are named {repeated[0]!r}{more}; all of them run", file=sys.stderr)

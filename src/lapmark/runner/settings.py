@@ -44,4 +44,11 @@ class Settings:
     gpu_counters: Sequence[str] = ()
     trace: str = ""
     timeout: float | None = None
+    # None leaves it to the command and the other flags.
+    isolation: str | None = None
+    resume: bool = False
+    # None is the current device alone; an empty tuple is all of them.
+    devices: tuple[int, ...] | None = None
+    # This shard's index, and how many there are.
+    shard: tuple[int, int] | None = None
     v: int = 0

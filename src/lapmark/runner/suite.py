@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
-import dataclasses
-import os
+import contextlib
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from lapmark.definition.family import Family
 from lapmark.definition.instance import Instance
-from lapmark.reporters.base import Context, Reporter
+from lapmark.reporters.base import Reporter
+from lapmark.reporters.output import say
 from lapmark.reporters.preamble import preamble
 from lapmark.results.rows import Row
-from lapmark.results.statistics import BUILT_IN
-from lapmark.runner import machine, outputs
-from lapmark.runner.execution import Execution, Outcome
-from lapmark.runner.fitting import Fits
-from lapmark.runner.instruments import Managers, countable
-from lapmark.runner.planning import aggregates_only, plan_for, repetitions_for
-from lapmark.runner.selection import select
-from lapmark.runner.settings import Settings, UsageError
-from lapmark.timing.plan import Plan
-from lapmark.timing.team import SOLO
+from lapmark.runner import outputs
+from lapmark.runner.bench import Bench, Finished, crashes_reported
+from lapmark.runner.catalogue import Catalogue, describe, turns
+from lapmark.runner.execution import Outcome
+from lapmark.runner.fitting import Fits, Points, carrying
+from lapmark.runner.instruments import Managers
+from lapmark.runner.interrupts import Interrupts
+from lapmark.runner.planning import aggregates_only, repetitions_for
+from lapmark.runner.selection import own_share, select
+from lapmark.runner.settings import Settings
 
 if TYPE_CHECKING:
-    from lapmark.runner.distributed import World
+    from lapmark.runner.progress import Progress
+
+# Measures the given instances, here or in workers, and yields each as it finishes.
+Measure = Callable[[Sequence[Instance], "Progress | None"], Iterator[tuple[Instance, Finished]]]
 
 
 class Verdict(NamedTuple):
@@ -33,138 +36,139 @@ class Verdict(NamedTuple):
     failed: bool
 
 
-def run_suite(
+def run_here(
     families: Sequence[Family],
     settings: Settings,
     executable: str,
     own: outputs.Reporters,
     managers: Managers,
+    interrupts: Interrupts,
 ) -> Verdict:
     instances = select(families, settings)
     if settings.list_tests:
-        outputs.list_names(instances)
-        return Verdict(len(instances), failed=False)
-    if not any(family.distributed for family in families):
-        return _run(instances, settings, executable, own, managers, None)
-    from lapmark.runner.distributed import joined
+        share = own_share(instances, settings)
+        return Verdict(len(share), failed=not outputs.list_names(share))
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(crashes_reported())
+        world = None
+        if any(family.distributed for family in families):
+            from lapmark.runner.distributed import joined
 
-    with joined(instances, settings) as world:
+            world = stack.enter_context(joined(instances, settings))
         if world and world.team.rank:
-            world.follow(managers)
-            return Verdict(len(instances), failed=False)
-        return _run(instances, settings, executable, own, managers, world)
+            world.follow(Bench(settings, managers))
+            return Verdict(len(own_share(instances, settings)), failed=False)
+        catalogue = describe(instances, settings, executable)
+
+        def measure(
+            left: Sequence[Instance], progress: Progress | None
+        ) -> Iterator[tuple[Instance, Finished]]:
+            bench = Bench(catalogue.settings, managers)
+            for instance in turns(left, settings):
+                if progress:
+                    progress.starting(instance.name)
+                if finished := world.lead(instance, bench) if world else bench.repeat(instance):
+                    yield instance, finished
+
+        return report(catalogue, measure, own, interrupts)
 
 
-def _run(
-    instances: Sequence[Instance],
-    settings: Settings,
-    executable: str,
-    own: outputs.Reporters,
-    managers: Managers,
-    world: World | None,
-) -> Verdict:
-    settings = _prepared(settings)
-    plans = {family: plan_for(family, settings) for family in {each.family: None for each in instances}}
-    values = machine.describe(executable, settings, uses_gpu=any(family.gpu for family in plans))
-    context = Context(
-        values, _name_width(instances, plans, settings), any(plan.rule for plan in plans.values())
-    )
+def report(catalogue: Catalogue, measure: Measure, own: outputs.Reporters, interrupts: Interrupts) -> Verdict:
+    """Nothing is written until all that could refuse the run has had its say."""
+    settings, context = catalogue.settings, catalogue.context
+    share = left = own_share(catalogue.instances, settings)
+    fits = Fits(share)
+    if settings.shard:
+        # Each fit also waits for the other shards, and so is left to `lapmark merge`.
+        fits.unfinished.update(fits.unfinished.keys())
+    needs_tidying = bool(fits.unfinished) or settings.resume or settings.devices is not None
+    kept: list[Row] = []
+    if settings.resume:
+        from lapmark.runner.resume import resume
+
+        kept, left = resume(settings.out, context.values, share, fits)
+    failed = any(map(_is_error, kept))
     failures: list[str] = []
-    with outputs.opened(settings, own, preamble(values), failures) as reporters:
-        active = [reporters.display, *reporters.files]
-        failed = False
+    with contextlib.ExitStack() as stack:
+        interrupts.rescue = stack.close
+        progress = None if own.display else _progress(len(share), left, settings)
+        interrupts.deferred = True
+        listeners = stack.enter_context(outputs.opened(settings, own, preamble(context.values), failures))
         try:
-            if all([reporter.report_context(context) is not False for reporter in active]):  # noqa: C419
-                failed = _report(
-                    _outcomes(instances, plans, settings, managers, world), instances, settings, reporters
-                )
+            if listeners.record:
+                listeners.record.begin(context.values, kept, needs_tidying)
+                stack.callback(listeners.record.finish, fits.unfinished)
+            reporters = [listeners.display, *listeners.files]
+            for reporter in reversed(reporters):
+                stack.callback(reporter.finalize)
+            if progress:
+                stack.callback(progress.erase)
+            if all([reporter.report_context(context) is not False for reporter in reporters]):  # noqa: C419
+                interrupts.allow()
+                for instance, finished in measure(left, progress):
+                    interrupts.deferred = True
+                    if progress:
+                        progress.finished()
+                    failed |= _pass_on(instance, finished, fits, settings, listeners)
+                    interrupts.allow()
         finally:
-            for reporter in active:
-                reporter.finalize()
+            interrupts.deferred = True
     for failure in failures:
-        print(f"error: {failure}", file=sys.stderr)
-    return Verdict(len(instances), failed or bool(failures))
+        say(f"error: {failure}")
+    interrupts.allow()
+    return Verdict(len(share), failed or bool(failures))
 
 
-def _prepared(settings: Settings) -> Settings:
-    """The settings, fixed against a body that changes the working folder, and cut to what can be done."""
-    if settings.profile:
-        try:
-            os.makedirs(settings.profile, exist_ok=True)
-        except OSError as error:
-            raise UsageError(f"cannot make the folder {settings.profile}: {error.strerror}") from None
-        settings = dataclasses.replace(settings, profile=os.path.abspath(settings.profile))
-    if settings.perf_counters:
-        settings = dataclasses.replace(settings, perf_counters=countable(tuple(settings.perf_counters)))
-    return settings
+def _progress(total: int, left: Sequence[Instance], settings: Settings) -> Progress | None:
+    if not (sys.stderr and sys.stderr.isatty()):
+        return None
+    from lapmark.runner.progress import Progress, is_wanted
+
+    repetitions = sum(repetitions_for(each.family, settings) for each in left)
+    return Progress(total, total - len(left), repetitions) if is_wanted(settings) else None
 
 
-def _name_width(instances: Sequence[Instance], plans: dict[Family, Plan], settings: Settings) -> int:
-    width = max(10, *[len(instance.name) for instance in instances])
-    if settings.repetitions > 1 or any((family.repetitions or 1) > 1 for family in plans):
-        width += 1 + max(len(each.name) for family in plans for each in (*BUILT_IN, *family.statistics))
-    return width
-
-
-def _outcomes(
-    instances: Sequence[Instance],
-    plans: dict[Family, Plan],
-    settings: Settings,
-    managers: Managers,
-    world: World | None,
-) -> Iterator[tuple[Instance, Outcome]]:
-    slots: Iterable[Instance] = instances
-    if settings.repetitions > 1 or any(family.repetitions for family in plans):
-        slots = (each for each in instances for _ in range(repetitions_for(each.family, settings)))
-    if settings.enable_random_interleaving:
-        import random
-
-        slots = list(slots)
-        random.Random().shuffle(slots)
-    unfinished: dict[Instance, Execution] = {}
-    for instance in slots:
-        ranks = world if instance.family.distributed else None
-        execution = unfinished.pop(instance, None) or Execution(
-            instance, plans[instance.family], settings, managers, ranks.team if ranks else SOLO
-        )
-        if outcome := ranks.lead(instance, execution) if ranks else execution.repeat():
-            del execution
-            yield instance, outcome
-        else:
-            unfinished[instance] = execution
-
-
-def _report(
-    outcomes: Iterator[tuple[Instance, Outcome]],
-    instances: Sequence[Instance],
-    settings: Settings,
-    reporters: outputs.Listeners,
+def _pass_on(
+    instance: Instance, finished: Finished, fits: Fits, settings: Settings, listeners: outputs.Listeners
 ) -> bool:
-    """Pass every outcome on, and say whether any row was an error."""
-    fits = Fits(instances, settings)
-    failed = False
-    for instance, outcome in outcomes:
-        aggregates = outcome.aggregates + fits.add(instance, outcome)
-        for row in outcome.repetitions + aggregates:
-            failed |= _is_error(row)
-        hide_on_display, hide_in_files = aggregates_only(instance.family, settings)
-        _tell(reporters.display, outcome, aggregates, hide_on_display)
-        for reporter in reporters.files:
-            _tell(reporter, outcome, aggregates, hide_in_files)
-    return failed
+    """Report one instance, and say whether any of its rows is an error."""
+    outcome, points = finished
+    hide_on_display, hide_in_files = aggregates_only(instance.family, settings)
+    shown, filed = _visible(outcome, hide_on_display), _visible(outcome, hide_in_files)
+    aggregates = outcome.aggregates
+    saved = filed + aggregates
+    if instance.family_index in fits.unfinished:
+        if points:
+            saved[0] = carrying(saved[0], points)
+        fit = fits.add(saved[0])
+        saved, aggregates = saved + fit, aggregates + fit
+    # The file comes first, since the display may wait for its reader.
+    if listeners.record:
+        listeners.record.add(saved if listeners.record.can_tidy or settings.shard else filed + aggregates)
+    # Any JSON of a shard may be merged, also one that went into a pipe.
+    points = points if settings.shard else None
+    for reporter in listeners.files:
+        _tell(reporter, outcome, filed, aggregates, points)
+    _tell(listeners.display, outcome, shown, aggregates, points)
+    return any(map(_is_error, saved))
 
 
 def _is_error(row: Row) -> bool:
     return row.skip is not None and row.skip.is_error
 
 
-def _tell(reporter: Reporter, outcome: Outcome, aggregates: list[Row], hide_repetitions: bool) -> None:
-    reporter.report_runs_config(*outcome.config)
-    repetitions = outcome.repetitions
-    if hide_repetitions and outcome.aggregates:
+def _visible(outcome: Outcome, aggregates_only: bool) -> list[Row]:
+    if aggregates_only and outcome.aggregates:
         # An error is never hidden, since it decides the exit code.
-        repetitions = list(filter(_is_error, repetitions))
-    if repetitions:
-        reporter.report_runs(repetitions)
-    if aggregates:
-        reporter.report_runs(aggregates)
+        return list(filter(_is_error, outcome.repetitions))
+    return outcome.repetitions
+
+
+def _tell(
+    reporter: Reporter, outcome: Outcome, repetitions: list[Row], aggregates: list[Row], points: Points | None
+) -> None:
+    reporter.report_runs_config(*outcome.config)
+    for rows in (repetitions, aggregates):
+        if rows:
+            reporter.report_runs([carrying(rows[0], points), *rows[1:]] if points else rows)
+            points = None

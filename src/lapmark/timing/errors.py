@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 
 from lapmark.results.rows import Skip
@@ -19,6 +20,9 @@ def skip_for(name: str, error: BaseException) -> Skip:
         return Skip(str(error), is_error=False)
     import traceback
 
-    print(f"{name} failed:", "".join(traceback.format_exception(error)), sep="\n", end="", file=sys.stderr)
+    with contextlib.suppress(OSError):  # A full disk or a closed pipe must not cost the row.
+        print(f"{name} failed:\n", *traceback.format_exception(error), sep="", end="", file=sys.stderr)
     traceback.clear_frames(error.__traceback__)
-    return Skip(traceback.format_exception_only(error)[0].strip(), is_error=True)
+    # The lines of a SyntaxError that quote the source come first, and are indented.
+    lines = traceback.format_exception_only(error)
+    return Skip(next((line for line in lines if not line.startswith(" ")), lines[0]).strip(), is_error=True)

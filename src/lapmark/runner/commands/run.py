@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import sys
 import types
@@ -11,6 +12,7 @@ from pathlib import Path
 import lapmark
 from lapmark.runner import flags
 from lapmark.runner.absl_support import initialise_absl
+from lapmark.runner.isolation import policy
 from lapmark.runner.outputs import Reporters
 from lapmark.runner.program import program
 from lapmark.runner.settings import UsageError
@@ -72,9 +74,13 @@ def main(arguments: Sequence[str]) -> int:
     if not paths:
         raise UsageError("lapmark run needs a file or a folder")
     scripts = find_scripts(paths)
+    program.executable = " ".join(paths)
+    if policy.leaves_loading_to_workers(settings):
+        settings = dataclasses.replace(settings, isolation=settings.isolation or "crash")
+        return int(program.run(settings, Reporters(), is_loaded=False).failed)
     sys.modules["google_benchmark"] = lapmark
     sys.setrecursionlimit(sys.getrecursionlimit() + 20 * len(scripts))
-    program.settings, program.executable = settings, " ".join(paths)
+    program.settings = settings
     outcomes: list[bool | UsageError] = []
 
     def run_all() -> None:
@@ -85,6 +91,8 @@ def main(arguments: Sequence[str]) -> int:
             outcomes.append(error)  # Kept from the scripts, through whose frames it would pass.
 
     load_then(scripts, [argument for argument in others if argument.startswith("-")], run_all)
+    if not outcomes:
+        return 0  # A worker, which has served its parent.
     if isinstance(outcomes[0], UsageError):
         raise outcomes[0]
     return int(outcomes[0])
