@@ -45,7 +45,8 @@ class Method:
 
     def record(self, wall_seconds: float, stalled: bool) -> None:
         """Take account of held spans that lasted this long on the host."""
-        self._invested += wall_seconds
+        # A stall lengthens the next timeout too, in case the host was only slow, but not by much.
+        self._invested += min(wall_seconds, 0.02) if stalled else wall_seconds
         self.stalls += stalled
         if stalled and self.stalls >= (2 if self.host_seconds > _SLOW_HOST else 3):
             self._stop_blocking("the body synchronises, or one pass overfills the launch queue")

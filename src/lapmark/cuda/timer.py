@@ -21,8 +21,10 @@ from lapmark.timing.timers import Lap, Step, batch_for
 _HELD_BATCH, _OPEN_BATCH = 50e-6, 1e-3
 # Ranks begin a span some tens of microseconds apart.
 _RANKS_BATCH = 5e-3
+# Watching JAX's stream adds a few microseconds to a span.
+_JAX_BATCH = 400e-6
 # JAX waits for the GPU once about 32 computations are in flight.
-_JAX_BATCH = 16
+_JAX_IN_FLIGHT = 16
 # Seconds that handing work to another stream and back can add to a span.
 _HANDOVER = 3e-6
 
@@ -118,11 +120,14 @@ class CudaTimer(GpuTimer):
             self._method.record(lap.wall, reading.stalled)
         if not self._is_warming:
             lap.valid = self._review(lap, reading, was_held)
-        target = _RANKS_BATCH if self._has_peers else _HELD_BATCH if self._method.blocks else _OPEN_BATCH
-        limit = self._batch_limit if self._method.blocks or self.is_cold else 10**6
-        lap.best_batch = min(
-            batch_for(target, self._pace), _JAX_BATCH if self._timer.times_jax else limit, limit
-        )
+        lap.best_batch = self._best_batch(self._timer.times_jax)
+
+    def _best_batch(self, times_jax: bool) -> int:
+        if not self._method.blocks:
+            return 1 if self.is_cold else batch_for(_OPEN_BATCH, self._pace)
+        target = _RANKS_BATCH if self._has_peers else _JAX_BATCH if times_jax else _HELD_BATCH
+        limit = min(self._batch_limit, _JAX_IN_FLIGHT) if times_jax else self._batch_limit
+        return min(batch_for(target, self._pace), limit)
 
     def _review(self, lap: Lap, reading: Reading, was_held: bool) -> bool:
         """Change the method if this batch calls for it, and say whether its time can stand."""

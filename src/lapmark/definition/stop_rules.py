@@ -51,6 +51,8 @@ class Precision(StopRule):
             return "precision"
         if interval <= samples.resolution:
             return "resolution"
+        if samples.count >= 10 and samples.wall >= 5 * self._patience:
+            return "plateau"  # Even ideal samples would now narrow it by less than a tenth per look.
         count, wall, last_interval = self._last_look
         if samples.count >= count + 3 and samples.wall >= wall + self._patience:
             self._last_look = (samples.count, samples.wall, interval)

@@ -36,14 +36,16 @@ class Pilot:
         self.done += finished[0].iterations if finished else 0
         step = self._warmup.next_step(laps) if self._warmup else self._size_batch(finished)
         if self._warmup and step is STOP:
-            # One more open pass shows how long the host needs, now that nothing compiles.
-            self._warmup, step = None, Step(1, warming=True)
+            self._warmup = None
+            # If that pass may have compiled, one more open pass shows how long the host really needs.
+            was_quick = max(lap.real / lap.passes for lap in finished) < _SLOW_PASS
+            step = self._size_batch(finished) if was_quick else Step(1, warming=True)
         self._step = Step(max(0, min(step.iterations, self.max_iterations - self.done)), step.warming)
         return self._step
 
     def _size_batch(self, laps: list[Lap]) -> Step:
         first = laps[0]
-        self.is_slow = first.wall / first.passes > _SLOW_PASS
+        self.is_slow = max(first.seconds, first.real) / first.passes > _SLOW_PASS
         if self._step.warming:
             return STOP if self.is_slow else Step(1)
         self.batch = min(100 * first.iterations, *[lap.best_batch for lap in laps])
