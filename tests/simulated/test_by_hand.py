@@ -125,3 +125,19 @@ def test_a_timer_made_before_the_benchmark_serves_it_all_the_same(sim):
             state.set_iteration_time(timer.elapsed)
 
     assert codes(run_body(body, manual)[0]) == ["not_blocked"]
+
+
+def test_a_span_with_a_tenth_of_a_second_of_python_stays_blocked(sim, clock):
+    [row] = run_body(timed_by_hand(lambda: (clock.work(0.1), sim.launch(2e-3))), manual)
+    assert (row.real_time, codes(row)) == (approx(2000.8, abs=0.01), [])
+
+
+def test_one_span_around_the_whole_loop(sim):
+    def body(state):
+        with EventTimer() as timer:
+            for _ in state:
+                sim.launch(10e-6)
+        state.set_iteration_time(timer.elapsed)
+
+    [row] = run_body(body, lambda each: each.use_manual_time().iterations(100))
+    assert (row.real_time, codes(row)) == (approx(10.8, abs=0.01), [])

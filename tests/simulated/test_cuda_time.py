@@ -9,6 +9,7 @@ from pytest import approx
 from simulator import PEAK_BYTES_PER_SECOND
 from timed import codes, run_body, time_loop
 
+import lapmark
 from lapmark import _cuda
 from lapmark.cuda import nvml
 from lapmark.cuda.device import Device
@@ -149,6 +150,11 @@ def test_jax_is_timed_on_its_own_stream_without_its_callback(sim, monkeypatch):
     jax_row = time_loop(lambda state: (sim.launch(150e-6, compute), sim.launch(280e-6, callbacks)))
     other_row = time_loop(lambda state: sim.launch(150e-6, callbacks))
     assert (jax_row.real_time, other_row.real_time) == approx((150.8, 150.8), abs=0.01)
+    calls = itertools.count(1)
+    mixed = time_loop(
+        lambda state: (sim.launch(100e-6, compute), next(calls) % 20 or sim.launch(0.01, callbacks))
+    )
+    assert mixed.real_time == approx(600, rel=0.1)
 
 
 def test_a_body_with_no_gpu_work_reads_zero_at_once_and_says_so(sim, clock):
@@ -259,3 +265,28 @@ def test_a_body_that_works_on_several_gpus_is_timed_whole_by_the_host(sim):
     assert time_loop(lambda state: sim.launch(10e-6)).details["blocked"]
     row = time_loop(lambda state: (sim.launch(10e-6), sim.launch(500e-6, elsewhere)))
     assert (row.real_time, codes(row)) == (approx(505, abs=6), ["host_clock"])
+
+
+@pytest.mark.parametrize("microseconds", [5, 9, 15])
+def test_passes_on_alternating_streams_do_not_hide_each_other(sim, microseconds):
+    streams = itertools.cycle([sim.new_stream(), sim.new_stream()])
+    row = time_loop(lambda state: sim.launch(microseconds * 1e-6, next(streams)))
+    assert row.real_time == approx(microseconds + 0.8, abs=0.01)
+
+
+def test_a_body_that_synchronises_on_one_gpu_and_works_on_another_is_timed_whole(sim):
+    sim["devices"] = 2
+    sim.use_device(1)
+    elsewhere = sim.new_stream()
+    sim.use_device(0)
+    row = time_loop(lambda state: (sim.synchronize(), sim.launch(4e-3, elsewhere)))
+    assert (row.real_time, codes(row)) == (approx(4005, abs=5), ["host_clock"])
+
+
+def test_a_blocker_around_the_loop_is_refused(sim):
+    def body(state):
+        with lapmark.cuda.StreamBlocker():
+            for _ in state:
+                sim.launch(10e-6)
+
+    assert "holds the stream itself" in run_body(body)[0].skip.message

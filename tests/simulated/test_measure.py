@@ -48,3 +48,8 @@ def test_the_functions_own_exception_comes_through(sim):
 def test_an_unknown_timer_is_refused():
     with pytest.raises(ValueError, match="auto, host, cuda, kernel"):
         measure(print, timer="gpu")
+
+
+def test_a_host_function_can_be_measured_after_cuda_has_died(sim, clock):
+    sim["sticky"] = 700
+    assert measure(lambda: clock.work(1e-3)).mean == approx(1e-3)

@@ -126,3 +126,23 @@ def test_a_rare_stall_that_was_seen_is_not_lost_in_the_restart(sim):
     calls = itertools.count(1)
     row = time_loop(lambda state: (sim.launch(100e-6), next(calls) % 35 or sim.synchronize()))
     assert not row.details["blocked"]
+
+
+@pytest.mark.parametrize("period", [55, 70])
+def test_a_stall_rarer_than_a_repetition_is_not_dropped_from_each(sim, period):
+    calls = itertools.count(1)
+
+    def body(state):
+        for _ in state:
+            sim.launch(2e-6)
+            if next(calls) % period == 0:
+                sim.launch(1e-3)
+                sim.synchronize()
+
+    assert all(row.real_time > 10 for row in run_body(body, repetitions=6)[1:6])
+
+
+def test_a_rank_stops_blocking_when_another_has(sim, monkeypatch):
+    monkeypatch.setattr("lapmark.timing.team.Team.all_block", False)
+    row = time_loop(lambda state: sim.launch(100e-6))
+    assert not row.details["blocked"] and "another rank" in row.notes[0].message

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from typing import Self
 
@@ -39,11 +40,11 @@ class _ByHand:
         method = self._method
         waited = method.timeout if stalled else 0.0
         method.record(wall_seconds, stalled)
-        # A stalled span may have compiled, which says little about the next one.
-        method.host_seconds = (
-            min(wall_seconds - waited, 0.01) if stalled else max(wall_seconds, 0.9 * method.host_seconds)
-        )
-        if stalled:
+        if not stalled:
+            method.host_seconds = max(wall_seconds, 0.9 * method.host_seconds)
+        else:
+            # The first stall may have compiled, which says little about the next span.
+            method.host_seconds = min(wall_seconds - waited, 0.01 if method.stalls == 1 else math.inf)
             self._spoil("the host waited for the GPU or was slow, so this span includes host time")
 
     def _spoil(self, warning: str) -> None:

@@ -21,7 +21,8 @@ _IDLE_SECONDS, _NEGLIGIBLE = 50e-6, 0.01
 
 def _drain() -> None:
     for device in active_devices():
-        device.drain()
+        if not device.holds:  # The body may hold a stream around its whole loop.
+            device.drain()
 
 
 class Leftovers(Probe):

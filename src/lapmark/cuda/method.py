@@ -27,13 +27,13 @@ class Method:
         if self._picks_clock and device.batches_launches:
             self.use_host_clock("event times mislead under Windows' display driver and WSL 2")
         if self.blocks and not device.holds and (obstacle := obstacle_to_holding(device)):
-            self._stop_blocking(obstacle)
+            self.stop_blocking(obstacle)
 
     def use_host_clock(self, reason: str) -> None:
         self.blocks, self.uses_host_clock = False, True
         self.note = Note("host_clock", f"timed by the host's clock, launches included: {reason}")
 
-    def _stop_blocking(self, reason: str) -> None:
+    def stop_blocking(self, reason: str) -> None:
         self.blocks = False
         self.note = Note("not_blocked", f"includes the GPU's waits for the host: {reason}")
 
@@ -49,7 +49,7 @@ class Method:
         self._invested += min(wall_seconds, 0.02) if stalled else wall_seconds
         self.stalls += stalled
         if stalled and self.stalls >= (2 if self.host_seconds > _SLOW_HOST else 3):
-            self._stop_blocking("the body synchronises, or one pass overfills the launch queue")
+            self.stop_blocking("the body synchronises, or one pass overfills the launch queue")
 
     def forgive(self) -> None:
         """A new entry into the body may use kernels of its own for the first time."""

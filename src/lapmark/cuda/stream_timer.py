@@ -49,7 +49,7 @@ class _JaxWatch:
         self._stream = stream
         self._on_jax = EventPair(place.device)
         self._own_stop = _cuda.Event(place.device.context)
-        self.saw_only_jax = False
+        self.saw_jax = False
         self.saw_no_jax = False
 
     def start(self) -> None:
@@ -63,10 +63,10 @@ class _JaxWatch:
         on_jax = self._on_jax.seconds() - cost
         on_own = self._own_stop.seconds_since(start) - cost
         if on_jax > _CROSSTALK:
-            explains_all = self.saw_only_jax or everywhere - on_jax < _JAX_CALLBACK
-            self.saw_only_jax = explains_all and on_own < 2 * _CROSSTALK
-            return on_jax if self.saw_only_jax else everywhere
-        self.saw_no_jax = not self.saw_only_jax and max(on_own, everywhere - 3 * _CROSSTALK) > cost
+            self.saw_jax = True
+            explains_all = everywhere - on_jax < _JAX_CALLBACK and on_own < 2 * _CROSSTALK
+            return on_jax if explains_all else everywhere
+        self.saw_no_jax = not self.saw_jax and max(on_own, everywhere - 3 * _CROSSTALK) > cost
         return on_own if everywhere - on_own < 3 * _CROSSTALK else everywhere
 
 
@@ -89,7 +89,7 @@ class StreamTimer:
 
     @property
     def times_jax(self) -> bool:
-        return self._jax is not None and self._jax.saw_only_jax
+        return self._jax is not None and self._jax.saw_jax
 
     def start(self, *, hold: bool, flush: bool = False) -> None:
         device, stream = self.place

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lapmark import _core, _cuda
 from lapmark.cuda import calibration
-from lapmark.cuda.device import Device
+from lapmark.cuda.device import Device, active_devices
 from lapmark.cuda.gpu_timer import GpuTimer
 from lapmark.cuda.method import Method
 from lapmark.cuda.scouts import Scouts
@@ -26,7 +26,7 @@ _JAX_BATCH = 400e-6
 # JAX waits for the GPU once about 32 computations are in flight.
 _JAX_IN_FLIGHT = 16
 # Seconds that handing work to another stream and back can add to a span.
-_HANDOVER = 3e-6
+_HANDOVER = 2e-6
 
 NO_WORK = Note("no_gpu_work", "the loop queued no work on the GPU; to time the host, drop use_cuda_time")
 
@@ -70,13 +70,27 @@ class CudaTimer(GpuTimer):
             self.device = place.device
         # A first pass may start a framework, and only then is its stream to be had.
         self._is_located = not step.warming
-        needs_scouts = self._method.blocks and not (step.warming or self._has_scouted)
-        self._scouts = Scouts(self.device, self._method) if needs_scouts else None
+        if self.device.holds:
+            raise RuntimeError(
+                "use_cuda_time holds the stream itself; move the blocker or timer off the loop"
+            )
+        self._scouts = None if step.warming or self._has_scouted else self._send_scouts()
+
+    def _send_scouts(self) -> Scouts | None:
+        method = self._method
+        if method.blocks:
+            return Scouts(self.device, method)
+        self._has_scouted = True
+        if not method.uses_host_clock and self._stream is None and len(active_devices()) > 1:
+            method.use_host_clock("the stream is not held, so it is unknown which GPUs the body uses")
+        return None
 
     def _wait_for_ranks(self, step: Step) -> None:
         """A collective waits for the last rank's release, so all release when the slowest should be ready."""
         team = Job.current.team if Job.current else SOLO
         self._has_peers = team.size > 1
+        if self._method.blocks and not team.all_block:
+            self._method.stop_blocking("another rank cannot hold its stream")
         delay = 1.3 * team.host_pace * step.iterations if self._method.blocks and not step.warming else 0.0
         self._method.host_seconds = max(self._method.host_seconds, delay)
         self._release_at = _core.now() + delay if delay else 0.0
@@ -120,6 +134,7 @@ class CudaTimer(GpuTimer):
             self._method.record(lap.wall, reading.stalled)
         if not self._is_warming:
             lap.valid = self._review(lap, reading, was_held)
+        lap.blocks = self._method.blocks
         lap.best_batch = self._best_batch(self._timer.times_jax)
 
     def _best_batch(self, times_jax: bool) -> int:
@@ -158,7 +173,7 @@ class CudaTimer(GpuTimer):
             self._lone_pass = per_pass
             return False
         lone, self._lone_pass = self._lone_pass, None
-        if lone is None or per_pass >= 0.8 * lone - _HANDOVER:
+        if lone is None or per_pass >= min(0.8 * lone, lone - _HANDOVER):
             return False
         self._batch_limit = 1
         return True

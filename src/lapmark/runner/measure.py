@@ -68,6 +68,14 @@ class _UnlessIdle(StopRule):
         return type(self._rule).__name__ if verdict is True else verdict
 
 
+def _uses_cuda() -> bool:
+    if not _cuda.is_initialised():
+        return False
+    from lapmark.cuda.device import fatal_error
+
+    return not fatal_error()
+
+
 def _row(
     fn: Callable[[], object], configure: Callable[[Benchmark], object], *, unless_idle: bool = False
 ) -> Row:
@@ -137,9 +145,9 @@ def measure(
 
     if timer == "kernel":
         return _timing("kernel", _row(fn, lambda each: on_host(each).use_kernel_time(cache)))
-    if timer != "cuda" and cache == "warm" and not _cuda.is_initialised():
+    if timer != "cuda" and cache == "warm" and not _uses_cuda():
         fn()  # It may be the first call that starts CUDA.
-        if not _cuda.is_initialised():
+        if not _uses_cuda():
             return _timing("host", _row(fn, on_host))
     if timer != "host":
         row = _row(

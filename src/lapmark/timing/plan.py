@@ -22,5 +22,9 @@ class Plan(NamedTuple):
     dry_run: bool
 
     @property
+    def has_warmup(self) -> bool:
+        return bool(self.warmup_passes or self.warmup_time)
+
+    @property
     def max_time_note(self) -> Note:
         return Note("max_time", f"stopped early, at the max_time of {self.max_time:g} s")

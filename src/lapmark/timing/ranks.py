@@ -105,7 +105,9 @@ class Ranks(Team):
             valid=all(lap.valid for lap in laps),
             best_batch=min(lap.best_batch for lap in laps),
         )
-        self.host_pace = slowest.real / slowest.iterations
+        self.all_block = all(lap.blocks for lap in laps)
+        if slowest.valid:
+            self.host_pace = slowest.real / slowest.iterations
         seconds, iterations = self._sampled or ([0.0] * self.size, 0)
         self._sampled = None
         if slowest.valid and not self._is_warming:
@@ -136,6 +138,7 @@ class Ranks(Team):
         return joint
 
     def conclude_row(self, row: Row) -> None:
+        self.all_block, self.host_pace = True, 0.0
         own = (row.skip, row.notes, row.details.get("blocked", True))
         skips, notes, blocked = zip(*self._meet_after(row.skip, _Stage.REPETITION, own), strict=True)
         skip = _gravest(list(skips))

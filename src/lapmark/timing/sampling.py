@@ -15,16 +15,17 @@ from lapmark.timing.warmup import Warmup
 
 # A pass this long needs no batching, and hardly notices that its data is fresh.
 _SLOW_PASS = 1e-3
+# Of earlier runs, so that one hiccup late in a long series does not lengthen its repetition as much again.
+_REMEMBERED_ITERATIONS = 1000
 
 
 class Pilot:
-    """Warms up, and finds the size of a batch."""
+    """Warms up, and finds the size of a batch. The repetitions keep `batch` and `done` up to date."""
 
     reads_laps = True
 
     def __init__(self, plan: Plan) -> None:
-        has_warmup = plan.warmup_passes or plan.warmup_time
-        self.max_iterations = MAX_ITERATIONS if has_warmup or not plan.iterations else plan.iterations
+        self.max_iterations = MAX_ITERATIONS if plan.has_warmup or not plan.iterations else plan.iterations
         self.batch = 1
         self.is_slow = True
         self._warmup: Warmup | None = Warmup(plan)
@@ -63,13 +64,13 @@ class Sampler:
         self.stop_reason = ""
         self._plan = plan
         self._rule = rule
-        self._batch = pilot.batch
+        self._pilot = pilot
         self._timer = job.timer
         self._whole_process = job.instance.family.process_cpu_time
         # The body has just made its data anew, so the first pass finds it in no cache.
-        self._leading_in = not (plan.iterations or pilot.is_slow)
-        # Iterations in the pilot and this run, and how many to sample before a rule on noise is asked.
-        self._seen = pilot.done
+        self._leading_in = not plan.iterations and (plan.has_warmup or not pilot.is_slow)
+        pilot.done = min(pilot.done, _REMEMBERED_ITERATIONS)
+        # How many iterations to sample before a rule on noise is asked.
         self._owed = 0
 
     def _restart(self) -> None:
@@ -81,7 +82,7 @@ class Sampler:
 
     def next_step(self, laps: list[Lap | None]) -> Step:
         finished = [lap for lap in laps if lap]
-        self._seen += finished[0].iterations if finished else 0
+        self._pilot.done += finished[0].iterations if finished else 0
         if not finished:
             self._began = now()
             self._restart()
@@ -97,10 +98,10 @@ class Sampler:
         else:
             # Dropping only this batch would drop just the slow passes. And if its cause recurs, it does
             # so within as many iterations as led up to it.
-            self._owed = self._seen if self._rule.needs_noise else 0
-            self._batch = min(lap.best_batch for lap in finished)
+            self._owed = self._pilot.done if self._rule.needs_noise else 0
+            self._pilot.batch = min(lap.best_batch for lap in finished)
             self._restart()
-        return Step(min(self._batch, self.max_iterations - self._done))
+        return Step(min(self._pilot.batch, self.max_iterations - self._done))
 
     def _add(self, laps: list[Lap]) -> None:
         seconds, iterations, passes = 0.0, 0, 0

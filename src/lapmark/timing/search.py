@@ -35,7 +35,7 @@ class Search:
     def repetition(self) -> Measurement:
         plan = self._plan
         is_first, self._is_first = self._is_first, False
-        if is_first and (plan.warmup_passes or plan.warmup_time) and (failed := self._warm_up()):
+        if is_first and plan.has_warmup and (failed := self._warm_up()):
             return failed
         if is_first and not plan.iterations:
             result, self.iterations, self._capped = self._search(plan.min_time, plan.max_time, 1)

@@ -22,6 +22,8 @@ class Team:
     size = 1
     # With several ranks, the host's seconds per iteration in the last batch, on the slowest.
     host_pace = 0.0
+    # False once the timer of any rank has given up holding its stream.
+    all_block = True
 
     def run(self, work: Callable[[int], Value], interrupt: Callable[[], None]) -> list[Value]:
         """The results of `work(index)` on every member. `interrupt` asks the others to finish early."""

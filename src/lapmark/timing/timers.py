@@ -40,6 +40,8 @@ class Lap:
     valid: bool = True
     # The iterations that a batch should have.
     best_batch: int = 1
+    # Whether the timer will hold a stream in the next batch.
+    blocks: bool = True
 
 
 class Timer(Probe):
