@@ -18,6 +18,7 @@ from lapmark.runner.fitting import Points, points_of
 from lapmark.runner.garbage import Sweeper
 from lapmark.runner.instruments import Managers
 from lapmark.runner.planning import plan_for
+from lapmark.runner.prints import Pipes
 from lapmark.runner.settings import Settings
 from lapmark.timing.plan import Plan
 from lapmark.timing.team import Team
@@ -46,7 +47,7 @@ class Bench:
         self._settings, self._managers = settings, managers
         self._plans: dict[Family, Plan] = {}
         self._unfinished: dict[Instance, Execution] = {}
-        self._sweeper = Sweeper()
+        self._sweeper, self._pipes = Sweeper(), Pipes()
         self._alone = _Alone(self.inspect)
         self._call = FunctionType(_benchmark.__code__, {})
         self._has_gpu_timer = False
@@ -65,6 +66,7 @@ class Bench:
         if not execution:
             plan = self._plans.get(family) or self._plans.setdefault(family, plan_for(family, self._settings))
             execution = Execution(instance, plan, self._settings, self._managers, team or self._alone)
+        self._pipes.silence_closed()
         self._has_gpu_timer = family.gpu is not None
         # After a crash only the names of the frames can be printed, so one frame is named for the instance.
         self._call.__code__ = _benchmark.__code__.replace(co_name=f"the benchmark {instance.name}")

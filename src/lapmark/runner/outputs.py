@@ -12,7 +12,7 @@ from lapmark.definition.instance import Instance
 from lapmark.reporters.base import Reporter
 from lapmark.reporters.output import FileOutput, Output, is_stream, say
 from lapmark.reporters.text import printable
-from lapmark.runner import diversion
+from lapmark.runner import prints
 from lapmark.runner.settings import Settings, UsageError
 
 if TYPE_CHECKING:
@@ -91,9 +91,7 @@ def opened(settings: Settings, own: Reporters, preamble: str, failures: list[str
                 file.write(preamble if settings.out_format == "console" else "")
                 files.append(reporter_for(settings.out_format, file, tabular=tabular))
         if not display:
-            stream = (
-                stack.enter_context(diversion.diverted()) if diversion.is_needed(settings) else sys.stdout
-            )
+            stream = stack.enter_context(prints.diverted()) if prints.need_diverting(settings) else sys.stdout
             stack.callback(close, output := Output(stream))
             if settings.format != "json":
                 Output(sys.stderr).write(preamble)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import datetime
 import os
-import stat
 import sys
 import time
 
 from lapmark.reporters.output import Output
 from lapmark.reporters.text import printable
+from lapmark.runner.prints import is_pipe
 from lapmark.runner.settings import Settings
 
 _BAR_CELLS = 20
@@ -21,11 +21,7 @@ def is_wanted(settings: Settings) -> bool:
         return False
     if sys.stdout.isatty():
         return settings.format != "json"  # Its lines end only with the next row, so erasing would cut one.
-    try:
-        # What goes into a pipe may reach the same terminal at any moment.
-        return not stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
-    except (OSError, ValueError):
-        return False
+    return not is_pipe(sys.stdout)  # What goes into one may reach the same terminal at any moment.
 
 
 class Progress:

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from lapmark.definition.instance import Instance
 from lapmark.reporters.output import say
-from lapmark.runner import diversion
+from lapmark.runner import prints
 from lapmark.runner.bench import Finished
 from lapmark.runner.catalogue import Catalogue, turns
 from lapmark.runner.interrupts import Interrupts
@@ -35,7 +35,7 @@ _Results = Iterator[tuple[Instance, Finished]]
 def run_in_workers(
     settings: Settings, call: int, is_loaded: bool, own: Reporters, interrupts: Interrupts
 ) -> Verdict:
-    pool = _Pool(settings, call, None if own.display or not diversion.is_needed(settings) else 2)
+    pool = _Pool(settings, call, None if own.display or not prints.need_diverting(settings) else 2)
     try:
         return report(pool.start(is_loaded), pool.measure, own, interrupts)
     finally:

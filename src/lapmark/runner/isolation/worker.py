@@ -15,10 +15,10 @@ from lapmark.definition.family import Family
 from lapmark.definition.instance import Instance
 from lapmark.runner.bench import Bench, crashes_reported
 from lapmark.runner.catalogue import describe
-from lapmark.runner.diversion import flush_prints
 from lapmark.runner.instruments import Managers
 from lapmark.runner.isolation import messages, policy
 from lapmark.runner.isolation.messages import Greeting, Ready, Reply, Request, send
+from lapmark.runner.prints import flush_prints
 from lapmark.runner.selection import keys_of, own_share, select
 from lapmark.runner.settings import Settings, UsageError
 from lapmark.runner.suite import Verdict
