@@ -1,7 +1,9 @@
 import csv
 import io
+import json
 import math
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from host.tools import call, main, manual, strict_json
 
 import lapmark
 from lapmark import BENCHMARK
+from lapmark.reporters.json_reporter import row_text
 from lapmark.reporters.preamble import preamble
 from lapmark.reporters.text import time_cell, with_prefix
 
@@ -68,6 +71,12 @@ def test_the_file_is_complete_after_every_instance(format, read, tmp_path):
         benchmark.setup(lambda state: counts.append(len(read(out.read_text()))))
     assert main(f"--benchmark_out={out}", f"--benchmark_out_format={format}") == 0
     assert counts == [0, 1, 2]
+
+
+@pytest.mark.parametrize("seconds", [0.0, 1e-7, 1 / 3, 1e22])
+def test_a_plain_row_is_written_as_any_other(seconds):
+    row = lapmark.Row(AWKWARD, 1, 2, 3, 4, 5, 6, seconds, 2 * seconds, "us")
+    assert row_text(row) == textwrap.indent(json.dumps(row.to_json(), indent=2), "    ")
 
 
 def test_csv_has_every_counter_and_no_preamble(report):

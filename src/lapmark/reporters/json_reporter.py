@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Sequence
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from lapmark.reporters.base import Context, Reporter
@@ -27,7 +28,29 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _plain_text(row: Row) -> str:
+    """What `_layout` makes of the commonest row, in a quarter of the time."""
+    name = encode_basestring_ascii(row.run_name)
+    return f"""    {{
+      "name": {name},
+      "family_index": {row.family_index},
+      "per_family_instance_index": {row.per_family_instance_index},
+      "run_name": {name},
+      "run_type": "iteration",
+      "repetitions": {row.repetitions},
+      "repetition_index": {row.repetition_index},
+      "threads": {row.threads},
+      "iterations": {row.iterations},
+      "real_time": {row.real_time},
+      "cpu_time": {row.cpu_time},
+      "time_unit": "{row.time_unit}"
+    }}"""
+
+
 def row_text(row: Row) -> str:
+    has_more = row.aggregate_name or row.skip or row.counters or row.memory or row.label or row.details
+    if not has_more and math.isfinite(row.real_time + row.cpu_time):
+        return _plain_text(row)
     try:
         return _layout(row.to_json())
     except ValueError:

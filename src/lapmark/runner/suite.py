@@ -133,9 +133,12 @@ def _pass_on(
 ) -> bool:
     """Report one instance, and say whether any of its rows is an error."""
     outcome, points = finished
-    hide_on_display, hide_in_files = aggregates_only(instance.family, settings)
-    shown, filed = _visible(outcome, hide_on_display), _visible(outcome, hide_in_files)
-    aggregates = outcome.aggregates
+    shown = filed = outcome.repetitions
+    if aggregates := outcome.aggregates:
+        hide_on_display, hide_in_files = aggregates_only(instance.family, settings)
+        # An error is never hidden, since it decides the exit code.
+        errors = list(filter(_is_error, shown))
+        shown, filed = errors if hide_on_display else shown, errors if hide_in_files else filed
     saved = filed + aggregates
     if instance.family_index in fits.unfinished:
         if points:
@@ -155,13 +158,6 @@ def _pass_on(
 
 def _is_error(row: Row) -> bool:
     return row.skip is not None and row.skip.is_error
-
-
-def _visible(outcome: Outcome, aggregates_only: bool) -> list[Row]:
-    if aggregates_only and outcome.aggregates:
-        # An error is never hidden, since it decides the exit code.
-        return list(filter(_is_error, outcome.repetitions))
-    return outcome.repetitions
 
 
 def _tell(
