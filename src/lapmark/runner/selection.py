@@ -3,29 +3,15 @@
 from __future__ import annotations
 
 import collections
-import re
 import sys
 from collections.abc import Sequence
 
 from lapmark.definition import checks, params
 from lapmark.definition.family import Family
 from lapmark.definition.instance import Instance, expand
+from lapmark.results.patterns import name_filter
 from lapmark.runner.settings import Settings, UsageError
 
-_POSIX_CLASSES = {
-    "alnum": "a-zA-Z0-9",
-    "alpha": "a-zA-Z",
-    "blank": r" \t",
-    "cntrl": r"\x00-\x1f\x7f",
-    "digit": "0-9",
-    "graph": "!-~",
-    "lower": "a-z",
-    "print": " -~",
-    "punct": r"!-/:-@\[-`{-~",
-    "space": r"\s",
-    "upper": "A-Z",
-    "xdigit": "0-9a-fA-F",
-}
 _LARGE_FAMILY = 100
 
 # Names an instance to another process: its name, and how many earlier instances have that too.
@@ -34,13 +20,6 @@ Key = tuple[str, int]
 
 class NothingSelected(UsageError):
     pass
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(re.sub(r"\[:(\w+):\]", lambda match: _POSIX_CLASSES[match[1]], pattern))
-    except (re.error, KeyError, OverflowError, RecursionError) as error:
-        raise UsageError(f"--benchmark_filter={pattern} is no valid regular expression: {error}") from None
 
 
 def _check_params(families: Sequence[Family], settings: Settings) -> None:
@@ -55,8 +34,10 @@ def _check_params(families: Sequence[Family], settings: Settings) -> None:
 
 def select(families: Sequence[Family], settings: Settings) -> list[Instance]:
     """The instances that pass the filter, in order and with their indices set."""
-    inverted = settings.filter.startswith("-")
-    pattern = None if settings.filter in ("", "all") else _compile(settings.filter.removeprefix("-"))
+    try:
+        is_selected = name_filter(settings.filter)
+    except ValueError as error:
+        raise UsageError(f"bad value in --benchmark_filter: {error}") from None
     _check_params(families, settings)
     selected: list[Instance] = []
     family_index = 0
@@ -69,8 +50,8 @@ def select(families: Sequence[Family], settings: Settings) -> list[Instance]:
                 print(
                     f"{family.name} has {len(instances)} instances; a filter selects fewer", file=sys.stderr
                 )
-            if pattern:
-                instances = [each for each in instances if (pattern.search(each.name) is None) == inverted]
+            if is_selected:
+                instances = [each for each in instances if is_selected(each.name)]
             checks.instance_count(len(selected) + len(instances))
         except ValueError as error:
             raise UsageError(str(error)) from None
