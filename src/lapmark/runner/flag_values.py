@@ -81,6 +81,12 @@ def perf_events(text: str) -> tuple[str, ...]:
     return names(text)
 
 
+def gpu_counters(text: str) -> tuple[str, ...]:
+    from lapmark.results.gpu_counters import gpu_counter
+
+    return tuple(gpu_counter(name).name for name in names(text))
+
+
 def context_key(key: str) -> str:
     if not key or key in CONTEXT_KEYS:
         raise ValueError(f"a context key cannot be {key!r}; the report has that one already")

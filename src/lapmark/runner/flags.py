@@ -59,7 +59,9 @@ FLAGS = {
     "memory": _switch("Measure allocations and peak memory in an extra run."),
     "profile": Flag(str, "DIR", "Write a cProfile file per instance, from an extra run."),
     "kernels": _switch("List each benchmark's GPU kernels, from an extra run."),
-    "gpu_counters": Flag(read.names, "NAME,...", "Sample GPU counters, such as DRAM bytes, in an extra run."),
+    "gpu_counters": Flag(
+        read.gpu_counters, "NAME,...", "Sample GPU counters, such as DRAM bytes, in an extra run."
+    ),
     "trace": Flag(str, "FILE", "Write regions, kernels and counters as a Chrome trace."),
     "timeout": Flag(read.positive_seconds, "TIME", "Give up on an instance after this long."),
     "isolation": _choice(

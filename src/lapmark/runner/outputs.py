@@ -28,6 +28,8 @@ class Listeners(NamedTuple):
     display: Reporter
     files: list[Reporter]
     record: Record | None
+    # Gets every repetition, hidden ones too.
+    trace: Reporter | None
 
 
 def wants_colour(setting: bool | None) -> bool:
@@ -55,7 +57,9 @@ def reporter_for(format: str, output: Output, *, colour: bool = False, tabular: 
 
 
 def check(settings: Settings) -> None:
-    """Refuse, before any worker starts, what cannot be resumed."""
+    """Refuse, before any worker starts, files that cannot serve."""
+    if settings.trace and os.path.realpath(settings.trace) == os.path.realpath(settings.out or os.devnull):
+        raise UsageError("--benchmark_trace and --benchmark_out name the same file")
     if settings.resume and (not settings.out or settings.out_format != "json" or is_stream(settings.out)):
         raise UsageError(
             "--benchmark_resume needs the JSON file of the earlier run; add --benchmark_out=FILE"
@@ -81,6 +85,12 @@ def opened(settings: Settings, own: Reporters, preamble: str, failures: list[str
     display, files, record = own.display, [own.file] if own.file else [], None
     tabular = settings.counters_tabular
     with contextlib.ExitStack() as stack:
+        trace = None
+        if settings.trace:
+            from lapmark.reporters.trace import TraceReporter
+
+            stack.callback(close, trace_file := open_file(settings.trace))
+            trace = TraceReporter(trace_file)
         if settings.out:
             stack.callback(close, file := open_file(settings.out))
             if settings.out_format == "json":
@@ -98,7 +108,7 @@ def opened(settings: Settings, own: Reporters, preamble: str, failures: list[str
             display = reporter_for(
                 settings.format, output, colour=wants_colour(settings.color), tabular=tabular
             )
-        yield Listeners(display, files, record)
+        yield Listeners(display, files, record, trace)
 
 
 def list_names(instances: Sequence[Instance]) -> bool:

@@ -98,7 +98,7 @@ def report(catalogue: Catalogue, measure: Measure, own: outputs.Reporters, inter
             if listeners.record:
                 listeners.record.begin(context.values, kept, needs_tidying)
                 stack.callback(listeners.record.finish, fits.unfinished)
-            reporters = [listeners.display, *listeners.files]
+            reporters = [listeners.display, *listeners.files, *filter(None, [listeners.trace])]
             for reporter in reversed(reporters):
                 stack.callback(reporter.finalize)
             if progress:
@@ -148,6 +148,8 @@ def _pass_on(
     # The file comes first, since the display may wait for its reader.
     if listeners.record:
         listeners.record.add(saved if listeners.record.can_tidy or settings.shard else filed + aggregates)
+    if listeners.trace:
+        listeners.trace.report_runs(outcome.repetitions)
     # Any JSON of a shard may be merged, also one that went into a pipe.
     points = points if settings.shard else None
     for reporter in listeners.files:
