@@ -29,10 +29,11 @@ else:
     lapmark.main()
 """
 SHORT = "--benchmark_min_time=10x"
+SAVED = f"{SHORT} --benchmark_repetitions=5 --benchmark_out=out.json"
 COMMANDS = {
     "main()": f"suite.py {SHORT}",
-    "main(), 5 repetitions to JSON": f"suite.py {SHORT} --benchmark_repetitions=5 --benchmark_out=out.json",
-    "main(), all resumed": f"suite.py {SHORT} --benchmark_repetitions=5 --benchmark_out=out.json --benchmark_resume",
+    "main(), 5 repetitions to JSON": f"suite.py {SAVED}",
+    "main(), all resumed": f"suite.py {SAVED} --benchmark_resume",
     "main(), regions": f"suite.py {SHORT}",
     "run()": "suite.py run()",
     "measure()": "suite.py measure()",

@@ -14,9 +14,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SWEEP = """
 import lapmark
 
-@lapmark.register
+@lapmark.register(name="add")
 @lapmark.option.params(dtype=["int8", "int16"], n=[1024, 2048])
-def add(state):
+def sweep(state):
     for _ in state:
         pass
 
@@ -39,7 +39,7 @@ def snippets():
 
 @pytest.mark.parametrize("source", list(snippets()))
 def test_snippet_runs(source, tmp_path):
-    ending = '\nbenchmark.register(add)\nbenchmark.main(["snippet", "--benchmark_min_time=2x"])\n'
+    ending = '\nbenchmark.register(sweep)\nbenchmark.main(["snippet", "--benchmark_min_time=2x"])\n'
     (tmp_path / "snippet.py").write_text(SWEEP + source + ending, "utf-8")
     assert subprocess.run([sys.executable, "snippet.py"], cwd=tmp_path).returncode == 0
 

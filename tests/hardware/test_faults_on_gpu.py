@@ -46,7 +46,7 @@ def test_without_isolation_only_an_illegal_access_ends_the_gpu_rows(tmp_path):
     source = CUPY + RECOVERABLE + f"BENCHMARK(good){ON_GPU}\n" + ILLEGAL
     before, raises, exhausts, recovered, illegal, after = three(tmp_path, source, options=ON_GPU).run(code=1)
     assert "ZeroDivisionError" in raises["error_message"] and "OutOfMemory" in exhausts["error_message"]
-    assert before["real_time"] > 0 and recovered["real_time"] > 0
+    assert "error_occurred" not in before and recovered["real_time"] > 0
     assert "ended CUDA" in illegal["error_message"] and after["skip_message"].startswith("not run")
 
 

@@ -38,9 +38,9 @@ class CudaTimer(GpuTimer):
         self._method = Method(options.block, options.clock)
         self._timer: StreamTimer | None = None
         self._batch_limit = 1 if self.is_cold else 256
-        # Per iteration, in the last batch: seconds on the host, and the longer of that and the GPU's.
+        # Per iteration, in the last batch: seconds on the host, on the GPU, and the longer of the two.
         self._host_pace: float | None = None
-        self._pace = _OPEN_BATCH
+        self._pace = self._gpu_pace = _OPEN_BATCH
         self._pass_size = 1
         self._lone_pass: float | None = None
         self._saw_work = False
@@ -56,7 +56,7 @@ class CudaTimer(GpuTimer):
 
     def begin(self) -> None:
         self._method.forgive()
-        self._is_located = False
+        self._is_located = self._is_drained = False
 
     def prepare(self, step: Step) -> None:
         self._is_warming = step.warming
@@ -98,7 +98,9 @@ class CudaTimer(GpuTimer):
     def open(self) -> None:
         assert self._timer
         # Set-up and paused work on any stream must end first, or the span would wait for it.
-        self.device.drain()
+        if not self._is_drained:
+            self.device.drain()
+        self._is_drained = False
         if self._scouts:
             self._scouts.start()
         self._timer.start(hold=not self._is_warming, flush=self.is_cold and not self._is_warming)
@@ -123,6 +125,7 @@ class CudaTimer(GpuTimer):
     def read(self, lap: Lap) -> None:
         assert self._timer
         super().read(lap)
+        self._is_drained = self._is_located  # Nothing of the body's runs between two batches.
         reading, was_held = self._reading, self._timer.is_held
         lap.seconds = max(reading.seconds, 0.0) if reading.saw_work else 0.0
         self._pass_size = lap.iterations // lap.passes
@@ -130,6 +133,7 @@ class CudaTimer(GpuTimer):
             # The very first pass may have compiled, which says nothing of the next.
             self._host_pace = (min(lap.real, 0.01) if self._host_pace is None else lap.real) / lap.iterations
             self._pace = max(lap.seconds, lap.real) / lap.iterations
+            self._gpu_pace = lap.seconds / lap.iterations
         if was_held:
             self._method.record(lap.wall, reading.stalled)
         if not self._is_warming:
@@ -141,8 +145,11 @@ class CudaTimer(GpuTimer):
         if not self._method.blocks:
             return 1 if self.is_cold else batch_for(_OPEN_BATCH, self._pace)
         target = _RANKS_BATCH if self._has_peers else _JAX_BATCH if times_jax else _HELD_BATCH
+        on_gpu = batch_for(target, self._gpu_pace)
+        # A slow host shortens the batch, but not below the three passes that meet both floors at once.
+        size = max(min(on_gpu, batch_for(2 * target, self._pace)), 3 if self._gpu_pace <= _HELD_BATCH else 1)
         limit = min(self._batch_limit, _JAX_IN_FLIGHT) if times_jax else self._batch_limit
-        return min(batch_for(target, self._pace), limit)
+        return min(size, batch_for(target + _OPEN_BATCH, self._pace), limit)
 
     def _review(self, lap: Lap, reading: Reading, was_held: bool) -> bool:
         """Change the method if this batch calls for it, and say whether its time can stand."""
@@ -164,7 +171,7 @@ class CudaTimer(GpuTimer):
         if self._saw_work or len(others) > 1:
             self._method.use_host_clock("the body works on several GPUs")
         else:
-            [self._moved_to], self._is_located = others, False
+            [self._moved_to], self._is_located, self._is_drained = others, False, False
 
     def _passes_overlap(self, lap: Lap) -> bool:
         """Passes that each take a stream of their own run side by side, so they cannot share a span."""

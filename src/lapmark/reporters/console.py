@@ -52,7 +52,7 @@ class ConsoleReporter(Reporter):
             if self._columns is None or (self._tabular and self._columns != list(row.counters)):
                 text += self._header(row)
             text += self._line(row)
-            if row.details:
+            if row.details or row.memory:
                 text += self._details(row)
         self._output.write(text)
 
@@ -107,6 +107,11 @@ class ConsoleReporter(Reporter):
         lines = []
         if statistics := row.details.get("statistics"):
             lines.append("samples: " + " ".join(f"{name}={value:.4g}" for name, value in statistics.items()))
+        if row.memory:
+            sizes = row.memory | {
+                key: row.details[key] for key in row.details.keys() & {"gpu_max_bytes_used"}
+            }
+            lines.append("memory: " + " ".join(f"{name}={with_prefix(size)}" for name, size in sizes.items()))
         if not _BREAKDOWN.isdisjoint(row.details):
             from lapmark.reporters.breakdown import breakdown_lines
 

@@ -88,6 +88,13 @@ def exit_on_usage_error() -> Iterator[None]:
         raise SystemExit(2) from None
 
 
+def _warn_that_host_ignores(what: str) -> None:
+    print(
+        f"warning: lapmark run ignores the {what} that {sys.argv[0]} passes; run it with python",
+        file=sys.stderr,
+    )
+
+
 def initialize(argv: Sequence[str]) -> list[str]:
     """Read the flags, and return the arguments that are not ours, `argv[0]` included."""
     with exit_on_usage_error():
@@ -95,6 +102,8 @@ def initialize(argv: Sequence[str]) -> list[str]:
     if "--help" in others:
         print(flags.usage(argv[0]))
         raise SystemExit(0)
+    if program.host and any(argument.startswith("--benchmark_") for argument in argv[1:]):
+        _warn_that_host_ignores("flags")
     if not program.host:
         earlier_filter = program.settings.filter if program.settings else ""
         program.executable = argv[0] if argv else ""
@@ -114,6 +123,8 @@ def run_benchmarks(
 ) -> int:
     """Run the selected benchmarks, and return how many instances those were."""
     if program.host:
+        if display_reporter or file_reporter or filter:
+            _warn_that_host_ignores("reporters and filter")
         program.host()
         return 0
     settings = program.current_settings()

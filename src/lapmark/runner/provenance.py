@@ -8,6 +8,7 @@ from typing import Any
 
 from lapmark.definition.instance import Instance
 from lapmark.results.context import CONTEXT_KEYS
+from lapmark.results.rows import Row
 from lapmark.runner.selection import own_share
 from lapmark.runner.settings import Settings
 
@@ -47,6 +48,17 @@ def _spelled(name: str, value: object) -> str:
 
 def recorded(context: _Context, key: str) -> Any:
     return (context.get("lapmark") or {}).get(key)
+
+
+def shortfall(context: _Context, rows: Sequence[Row]) -> str:
+    """How many of its instances a file has, if its run did not finish. Other writers' files do not say."""
+    match recorded(context, "shard"), str(recorded(context, "selection")).partition(":")[0]:
+        case {"instances": int(expected)}, _:
+            pass
+        case _, count:
+            expected = int(count) if count.isdecimal() else 0
+    found = len({(row.family_index, row.per_family_instance_index) for row in rows})
+    return f"{found:,} of its {expected:,} instances" if found < expected else ""
 
 
 def flag_differences(one: _Context, other: _Context) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,7 +23,7 @@ from lapmark.runner.instruments import Managers
 from lapmark.runner.interrupts import Interrupts
 from lapmark.runner.planning import aggregates_only, repetitions_for
 from lapmark.runner.selection import own_share, select
-from lapmark.runner.settings import Settings
+from lapmark.runner.settings import Settings, UsageError
 
 if TYPE_CHECKING:
     from lapmark.runner.progress import Progress
@@ -87,6 +88,8 @@ def report(catalogue: Catalogue, measure: Measure, own: outputs.Reporters, inter
         from lapmark.runner.resume import resume
 
         kept, left = resume(settings.out, context.values, share, fits)
+        if kept and os.path.isfile(settings.trace):
+            raise UsageError(f"{settings.trace} would lose the kept rows' timelines; name a new trace file")
     failed = any(map(_is_error, kept))
     failures: list[str] = []
     with contextlib.ExitStack() as stack:

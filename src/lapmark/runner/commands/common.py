@@ -7,10 +7,11 @@ import contextlib
 import sys
 from collections.abc import Iterator
 
-from lapmark.reporters.output import Output
+from lapmark.reporters.output import Output, say
 from lapmark.results.patterns import name_filter
 from lapmark.results.reading import load
 from lapmark.results.table import Results
+from lapmark.runner.provenance import shortfall
 from lapmark.runner.settings import UsageError
 
 
@@ -27,7 +28,7 @@ def parser_for(command: str, description: str, usage: str | None = None) -> argp
     return parser
 
 
-def selected(path: str, filter: str) -> Results:
+def selected(path: str, filter: str, *, must_be_finished: bool = False) -> Results:
     """The rows of a file that pass the filter, of which there is at least one."""
     try:
         passes, results = name_filter(filter), load(path)
@@ -35,6 +36,11 @@ def selected(path: str, filter: str) -> Results:
         raise UsageError(str(error)) from None
     if not results.rows:
         raise UsageError(f"{path} has no benchmarks: its run ended before the first had finished")
+    if part := shortfall(results.context, results.rows):
+        # A crash would otherwise pass a gate, as benchmarks that were removed.
+        if must_be_finished and not filter:
+            raise UsageError(f"{path} has {part}; finish it with --benchmark_resume, or pass --filter=all")
+        say(f"warning: {path} has {part}: its run did not finish")
     rows = [row for row in results if not passes or passes(row.run_name)]
     if not rows:
         raise UsageError(f"no benchmark in {path} matches {filter!r}")

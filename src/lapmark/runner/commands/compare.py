@@ -23,7 +23,7 @@ _USAGE = """%(prog)s [OPTION...] OLD NEW
 def _sides(inputs: Sequence[str], filter: str) -> tuple[Results, Results]:
     match inputs:
         case [old_path, new_path] | ["benchmarks", old_path, new_path]:
-            return selected(old_path, filter), selected(new_path, filter)
+            return selected(old_path, filter), selected(new_path, filter, must_be_finished=True)
         case ["filters", old_path, old_regex, new_regex]:
             new_path = old_path
             old = new = selected(old_path, filter)

@@ -34,12 +34,10 @@ def _read(path: str) -> _Shard:
     except ResultFileError as error:
         raise UsageError(str(error)) from None
     match provenance.recorded(results.context, "shard"):
-        case {"index": int(index), "count": int(count), "instances": int(expected)} if 0 <= index < count:
-            found = len({(row.family_index, row.per_family_instance_index) for row in results.rows})
-            if found != expected:
+        case {"index": int(index), "count": int(count), "instances": int()} if 0 <= index < count:
+            if part := provenance.shortfall(results.context, results.rows):
                 raise UsageError(
-                    f"{path} has {found:,} of its {expected:,} instances; "
-                    f"finish it with --benchmark_shard={index}/{count} --benchmark_resume"
+                    f"{path} has {part}; finish it with --benchmark_shard={index}/{count} --benchmark_resume"
                 )
             return _Shard(path, results.context, results.rows, index, count)
     raise UsageError(f"{path} is no shard; write each file with --benchmark_shard=I/N")

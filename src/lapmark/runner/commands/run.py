@@ -31,26 +31,41 @@ def find_scripts(paths: Sequence[str]) -> list[Path]:
         elif path.is_file():
             scripts.append(path)
         else:
-            raise UsageError(f"there is no file or folder {path}")
+            raise UsageError(f"there is no file or folder {path}; give a flag its value as --flag={path}")
     return list(dict.fromkeys(script.resolve() for script in scripts))
 
 
-def load_then(scripts: Sequence[Path], arguments: Sequence[str], action: Callable[[], None]) -> None:
+def _refuse_shadowed_modules(script: Path, scripts: Sequence[Path]) -> None:
+    """Python imports a name once, so this script would get another folder's module for its own."""
+    for sibling in script.parent.iterdir():
+        loaded = getattr(sys.modules.get(sibling.stem), "__file__", None)
+        if loaded and sibling.stem != "__main__" and (sibling.suffix == ".py" or sibling.is_dir()):
+            found = Path(loaded).parent if Path(loaded).stem == "__init__" else Path(loaded)
+            if found != sibling and any(found.parent == other.parent for other in scripts):
+                raise UsageError(
+                    f"{found} and {sibling} are one module to Python; run the folders one by one"
+                )
+
+
+def load_then(
+    scripts: Sequence[Path], arguments: Sequence[str], action: Callable[[], None], start: int = 0
+) -> None:
     """Run each script as `__main__`, and `action` once all have registered their benchmarks.
 
     A script's call of `main()` loads the next one instead of returning, so whatever the script
     has open at that point is still open when its benchmarks run.
     """
-    if not scripts:
+    if start == len(scripts):
         action()
         return
-    script, went_on = scripts[0], False
+    script, went_on = scripts[start], False
+    _refuse_shadowed_modules(script, scripts)
 
     def go_on() -> None:
         nonlocal went_on
         if not went_on:
             went_on = True
-            load_then(scripts[1:], arguments, action)
+            load_then(scripts, arguments, action, start + 1)
 
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     module.__file__ = str(script)
@@ -60,7 +75,7 @@ def load_then(scripts: Sequence[Path], arguments: Sequence[str], action: Callabl
     try:
         exec(compile(script.read_bytes(), str(script), "exec", dont_inherit=True), vars(module))
     except SystemExit as ending:
-        if ending.code:
+        if ending.code or isinstance(ending, policy.Served):
             raise
     go_on()
 
@@ -91,8 +106,6 @@ def main(arguments: Sequence[str]) -> int:
             outcomes.append(error)  # Kept from the scripts, through whose frames it would pass.
 
     load_then(scripts, [argument for argument in others if argument.startswith("-")], run_all)
-    if not outcomes:
-        return 0  # A worker, which has served its parent.
     if isinstance(outcomes[0], UsageError):
         raise outcomes[0]
     return int(outcomes[0])

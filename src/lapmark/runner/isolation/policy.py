@@ -21,6 +21,10 @@ except OSError:
     START_FOLDER = None
 
 
+class Served(SystemExit):
+    """Ends a worker's scripts once its parent needs it no more."""
+
+
 class Assignment(NamedTuple):
     parent: int
     descriptor: int

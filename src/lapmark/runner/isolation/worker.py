@@ -53,7 +53,7 @@ def serve(
             except KeyboardInterrupt:
                 signal.signal(signal.SIGINT, signal.SIG_IGN)
                 send(connection, KeyboardInterrupt())
-    raise SystemExit(0)
+    raise policy.Served(0)
 
 
 def _work(
