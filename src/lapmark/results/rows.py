@@ -84,6 +84,12 @@ class Row:
     def add_note(self, note: Note) -> None:
         self.details.setdefault("notes", []).append(note._asdict())
 
+    def fail(self, skip: Skip) -> None:
+        """Make this a skipped or error row, with no measurement left in it."""
+        self.skip, self.real_time, self.cpu_time, self.memory = skip, 0.0, 0.0, None
+        self.counters, self.counter_styles = {}, {}
+        self.details = {key: value for key, value in self.details.items() if key == "params"}
+
     def failed_aggregate(self, name: str, skip: Skip) -> Row:
         """An error row in place of an aggregate of this row's instance that could not be computed."""
         place = (self.family_index, self.per_family_instance_index, self.repetitions)

@@ -2,31 +2,11 @@
 
 from __future__ import annotations
 
-import dataclasses
-
 from lapmark import _cuda
 from lapmark.results.rows import Note, Row, Skip
 
 NOT_RUN = "not run: "
 _CAUSE = "an earlier error ended CUDA for this process; use --benchmark_isolation=crash"
-
-
-def fail(row: Row, skip: Skip) -> None:
-    """Take every measurement out of `row`."""
-    blank = Row(
-        row.run_name, skip=skip, details={key: row.details[key] for key in {"params"} & set(row.details)}
-    )
-    kept = (
-        "family_index",
-        "per_family_instance_index",
-        "repetitions",
-        "repetition_index",
-        "threads",
-        "time_unit",
-    )
-    for field in dataclasses.fields(Row):
-        if field.name not in kept:
-            setattr(row, field.name, getattr(blank, field.name))
 
 
 def _fatal_error() -> Exception | None:
@@ -46,11 +26,11 @@ class CudaWatch:
         failed = row.skip is not None and row.skip.is_error
         if self.is_dead:
             if failed and has_gpu_timer:
-                fail(row, Skip(NOT_RUN + _CAUSE, is_error=False))
+                row.fail(Skip(NOT_RUN + _CAUSE, is_error=False))
             elif failed:
                 row.add_note(Note("cuda_ended", _CAUSE))
         elif error := _fatal_error():
             self.is_dead = True
             seen = row.skip.message if row.skip and failed else str(error)
             advice = "this ended CUDA for the process; find the kernel with compute-sanitizer"
-            fail(row, Skip(f"{seen} ({advice})", is_error=True))
+            row.fail(Skip(f"{seen} ({advice})", is_error=True))

@@ -80,8 +80,7 @@ class Execution:
         try:
             size = self._measure(row) if instance.family.device is None else self._measure_pinned(row)
         except BaseException as error:
-            row = self._new_row()
-            row.skip = skip_for(instance.name, error)
+            row.fail(skip_for(instance.name, error))
         finally:
             (gc.enable if collecting else gc.disable)()
             gc.set_threshold(*thresholds)

@@ -141,16 +141,14 @@ class Ranks(Team):
         self.all_block, self.host_pace = True, 0.0
         own = (row.skip, row.notes, row.details.get("blocked", True))
         skips, notes, blocked = zip(*self._meet_after(row.skip, _Stage.REPETITION, own), strict=True)
-        skip = _gravest(list(skips))
-        if skip and not row.skip:
-            row.real_time, row.cpu_time, row.counters, row.memory = 0.0, 0.0, {}, None
-            row.details = {key: value for key, value in row.details.items() if key == "params"}
-        row.skip = skip
-        for rank, their_notes in enumerate(() if skip else notes):
+        if skip := _gravest(list(skips)):
+            row.fail(skip)
+            return
+        for rank, their_notes in enumerate(notes):
             for note in their_notes:
                 if note.code not in [known.code for known in row.notes]:
                     row.add_note(note._replace(message=f"rank {rank}: {note.message}"))
-        if not (skip or all(blocked)):
+        if not all(blocked):
             row.details["blocked"] = False
 
 
