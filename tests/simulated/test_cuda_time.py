@@ -155,6 +155,9 @@ def test_jax_is_timed_on_its_own_stream_without_its_callback(sim, monkeypatch):
         lambda state: (sim.launch(100e-6, compute), next(calls) % 20 or sim.launch(0.01, callbacks))
     )
     assert mixed.real_time == approx(600, rel=0.1)
+    jitter = itertools.cycle([100e-6] * 20 + [600e-6])
+    slow_host = time_loop(lambda state: (sim.launch(60e-6, compute), sim.launch(next(jitter), callbacks)))
+    assert slow_host.real_time == approx(60.8, abs=0.01)
 
 
 def test_a_body_with_no_gpu_work_reads_zero_at_once_and_says_so(sim, clock):

@@ -18,6 +18,8 @@ from lapmark.cuda.streams import Place, jax_stream
 _CROSSTALK = 2.5e-6
 # After each computation JAX runs a host callback on another stream, which takes up to this long.
 _JAX_CALLBACK = 400e-6
+# On a slow host the callbacks of a batch fall further behind than that.
+_JAX_BACKLOG = 4e-3
 # A synchronisation that takes longer than this had work to wait for.
 _IDLE_SYNCHRONISATION = 20e-6
 
@@ -44,11 +46,12 @@ class Reading:
 class _JaxWatch:
     """Events on JAX's own stream, which leave out the callback that a context-wide span waits for."""
 
-    def __init__(self, place: Place, stream: int) -> None:
+    def __init__(self, place: Place, stream: int, method: Method) -> None:
         self._place = place
         self._stream = stream
         self._on_jax = EventPair(place.device)
         self._own_stop = _cuda.Event(place.device.context)
+        self._method = method
         self.saw_jax = False
         self.saw_no_jax = False
 
@@ -64,8 +67,11 @@ class _JaxWatch:
         on_own = self._own_stop.seconds_since(start) - cost
         if on_jax > _CROSSTALK:
             self.saw_jax = True
-            explains_all = everywhere - on_jax < _JAX_CALLBACK and on_own < 2 * _CROSSTALK
-            return on_jax if explains_all else everywhere
+            allowance = _JAX_BACKLOG if self._method.saw_jax_alone else _JAX_CALLBACK
+            if everywhere - on_jax >= allowance or on_own >= 2 * _CROSSTALK:
+                return everywhere
+            self._method.saw_jax_alone = True
+            return on_jax
         self.saw_no_jax = not self.saw_jax and max(on_own, everywhere - 3 * _CROSSTALK) > cost
         return on_own if everywhere - on_own < 3 * _CROSSTALK else everywhere
 
@@ -85,7 +91,7 @@ class StreamTimer:
         stream = (
             jax_stream(place.device) if may_be_jax and method.blocks and _cuda.has_context_events() else None
         )
-        self._jax = _JaxWatch(place, stream) if stream else None
+        self._jax = _JaxWatch(place, stream, method) if stream else None
 
     @property
     def times_jax(self) -> bool:
