@@ -14,7 +14,7 @@ from lapmark.timing.managers import MemoryManager, ProfilerManager
 from lapmark.timing.probes import NoGarbageCollection, Probe
 from lapmark.timing.timers import ManualTimer, ThreadsTimer, Timer
 
-_HOST, _MANUAL = Timer(), ManualTimer()
+_HOST, _THREADS, _MANUAL = Timer(), ThreadsTimer(), ManualTimer()
 
 
 class Managers(NamedTuple):
@@ -41,7 +41,7 @@ def timer_for(instance: Instance, settings: Settings) -> Timer:
         return CudaTimer(gpu._replace(cache="warm", block=False) if settings.dry_run else gpu)
     if family.clock == "manual_time":
         return _MANUAL
-    return _HOST if instance.threads == 1 else ThreadsTimer(instance.threads)
+    return _HOST if instance.threads == 1 else _THREADS
 
 
 def detach_cupti() -> None:

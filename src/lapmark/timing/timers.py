@@ -48,7 +48,7 @@ class Timer(Probe):
     """The host's monotonic clock, and the base of all timers. One object serves a whole instance."""
 
     # Long enough to dwarf the Python that runs between batches.
-    _batch_seconds = 1e-3
+    _BATCH_SECONDS = 1e-3
 
     @property
     def resolution(self) -> float:
@@ -60,16 +60,15 @@ class Timer(Probe):
     def read(self, lap: Lap) -> None:
         """Complete `lap`."""
         lap.seconds = lap.real
-        lap.best_batch = batch_for(self._batch_seconds, lap.wall / lap.iterations)
+        lap.best_batch = batch_for(self._BATCH_SECONDS, lap.wall / lap.iterations)
 
     def describe(self, row: Row, host_seconds: float) -> None:
         """Add details and notes to a successful row, whose iterations each took `host_seconds` to run."""
 
 
 class ThreadsTimer(Timer):
-    def __init__(self, threads: int) -> None:
-        # Many turns with the GIL for each, or some would finish early and flatter the mean.
-        self._batch_seconds = min(0.08 * threads, 0.5)
+    # Many times the interval at which threads take turns with the GIL, or they would run one by one.
+    _BATCH_SECONDS = 0.05
 
 
 class ManualTimer(Timer):
