@@ -6,7 +6,6 @@ Both libraries run the suites of `cpu_suites.py` in fresh processes, in turns, s
 same noise. A figure is the best of its rounds, or their median where it says so.
 """
 
-import argparse
 import json
 import os
 import statistics
@@ -15,6 +14,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from parts import choose
 
 SUITES = Path(__file__).with_name("cpu_suites.py")
 LIBRARIES = ("lapmark", "google_benchmark")
@@ -120,18 +121,12 @@ def precision(bench):
 
 
 def main():
-    parts = {part.__name__: part for part in (calls, scale, precision)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
-    parser.add_argument("--rounds", type=int, default=7)
-    arguments = parser.parse_args()
-    if arguments.rounds < 1 or not parts.keys() >= set(arguments.parts):
-        parser.error(f"the parts are {', '.join(parts)}, and there is at least one round")
+    parts, rounds = choose((calls, scale, precision), __doc__, default_rounds=7)
     print(f"{'':<54}{'lapmark':>13}{'peer':>13}{'ratio':>7}{'limit':>7}")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(folder, arguments.rounds)
-        for name in arguments.parts or parts:
-            parts[name](bench)
+        bench = Bench(folder, rounds)
+        for part in parts:
+            part(bench)
 
 
 if __name__ == "__main__":

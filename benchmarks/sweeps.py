@@ -6,7 +6,6 @@ Needs Linux, and for `devices` a C++ compiler. Times are the best of their round
 says so.
 """
 
-import argparse
 import json
 import os
 import signal
@@ -16,6 +15,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from parts import choose
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import simulator
@@ -152,19 +153,13 @@ def devices(sweep):
 
 
 def main():
-    parts = {part.__name__: part for part in (memory, file, isolation, signals, devices)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    if arguments.rounds < 1 or not parts.keys() >= set(arguments.parts):
-        parser.error(f"the parts are {', '.join(parts)}, and there is at least one round")
+    parts, rounds = choose((memory, file, isolation, signals, devices), __doc__, default_rounds=3)
     # A shell starts its background jobs with Ctrl-C ignored, which the suites would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder:
-        sweep = Sweep(folder, arguments.rounds)
-        for name in arguments.parts or parts:
-            parts[name](sweep)
+        sweep = Sweep(folder, rounds)
+        for part in parts:
+            part(sweep)
 
 
 if __name__ == "__main__":

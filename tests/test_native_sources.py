@@ -15,18 +15,12 @@ ROOT = Path(__file__).parents[1]
 
 CHECKS = """
 #include <cuda.h>
-#include <type_traits>
+#include "../tests/same_abi.hpp"
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);  // As in 12.x; 13 renames it.
 #include "cuda/driver.hpp"
 using namespace lapmark::cuda;
 
-template <typename A, typename B>
-constexpr bool alike = sizeof(A) == sizeof(B) && std::is_pointer_v<A> == std::is_pointer_v<B>;
-template <typename R, typename... Ours, typename S, typename... Theirs>
-constexpr bool same_abi(R (*)(Ours...), S (*)(Theirs...)) {
-  return alike<R, S> && (alike<Ours, Theirs> && ...);
-}
 #define CHECK(name, ...) static_assert(same_abi(Driver{}.name, decltype(&::name){}), #name);
 LAPMARK_DRIVER_FUNCTIONS(CHECK)
 LAPMARK_OPTIONAL_DRIVER_FUNCTIONS(CHECK)

@@ -11,16 +11,10 @@ CSRC = Path(__file__).parents[2] / "csrc"
 HEADERS = ["activity", "pmsampling", "profiler_host", "profiler_target", "target", "version"]
 
 CHECKS = """
-#include <type_traits>
+#include "../tests/same_abi.hpp"
 #include "cupti/api.hpp"
 using namespace lapmark::cupti;
 
-template <typename A, typename B>
-constexpr bool alike = sizeof(A) == sizeof(B) && std::is_pointer_v<A> == std::is_pointer_v<B>;
-template <typename R, typename... Ours, typename S, typename... Theirs>
-constexpr bool same_abi(R (*)(Ours...), S (*)(Theirs...)) {
-  return alike<R, S> && (alike<Ours, Theirs> && ...);
-}
 #define CHECK(name, ...) static_assert(same_abi(Api{}.name, decltype(&::name){}), #name);
 LAPMARK_CUPTI_FUNCTIONS(CHECK)
 LAPMARK_SAMPLING_FUNCTIONS(CHECK)

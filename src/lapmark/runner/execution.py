@@ -37,6 +37,27 @@ class Outcome(NamedTuple):
     config: tuple[float, bool, int]
 
 
+def blank_row(instance: Instance, settings: Settings, repetition_index: int) -> Row:
+    """The row of one repetition, with all that is known before it runs."""
+    row_type = Row
+    if settings.trace:
+        from lapmark.results.timeline import TracedRow
+
+        row_type = TracedRow
+    row = row_type(
+        instance.name,
+        instance.family_index,
+        instance.index_in_family,
+        repetitions_for(instance.family, settings),
+        repetition_index,
+        instance.threads,
+    )
+    row.time_unit = instance.family.time_unit or settings.time_unit
+    if instance.params:
+        row.details["params"] = {name: as_json(value) for name, value in instance.params.items()}
+    return row
+
+
 class Execution:
     __slots__ = (
         "_driver",
@@ -74,7 +95,7 @@ class Execution:
     def repeat(self) -> Outcome | None:
         """Run the next repetition. After the last one, the outcome."""
         instance = self._instance
-        row = self._new_row()
+        row = blank_row(instance, self._settings, len(self._rows))
         collecting, thresholds = gc.isenabled(), gc.get_threshold()
         size = 0
         try:
@@ -89,25 +110,6 @@ class Execution:
         self._rows.append(row)
         self._sizes.append(size)
         return self._finish() if len(self._rows) == self.repetitions else None
-
-    def _new_row(self) -> Row:
-        instance, row_type = self._instance, Row
-        if self._settings.trace:
-            from lapmark.results.timeline import TracedRow
-
-            row_type = TracedRow
-        row = row_type(
-            instance.name,
-            instance.family_index,
-            instance.index_in_family,
-            self.repetitions,
-            len(self._rows),
-            instance.threads,
-        )
-        row.time_unit = instance.family.time_unit or self._settings.time_unit
-        if instance.params:
-            row.details["params"] = {name: as_json(value) for name, value in instance.params.items()}
-        return row
 
     def _start(self) -> Job:
         instance, plan, settings = self._instance, self._plan, self._settings
@@ -164,8 +166,7 @@ class Execution:
             from lapmark.runner.breakdown import break_down
 
             if error := break_down(job, settings, row, result):
-                row.skip, row.details = error, self._new_row().details
-                row.real_time, row.cpu_time, row.counters, row.memory = 0.0, 0.0, {}, None
+                row.fail(error)
 
     def _describe(self, job: Job, result: Measurement, row: Row) -> None:
         family, threads = self._instance.family, row.threads

@@ -53,5 +53,5 @@ def standard_output() -> Iterator[Output]:
     output = Output(sys.stdout)
     yield output
     output.close()
-    if output.error and not isinstance(output.error, BrokenPipeError):
-        raise UsageError(f"writing to {output.name} failed: {output.error.strerror}")
+    if output.failure:
+        raise UsageError(output.failure)

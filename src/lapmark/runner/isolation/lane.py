@@ -9,9 +9,8 @@ import time
 from lapmark.definition.instance import Instance
 from lapmark.results.rows import Row, Skip
 from lapmark.runner.bench import Finished
-from lapmark.runner.execution import Outcome
+from lapmark.runner.execution import Outcome, blank_row
 from lapmark.runner.isolation.process import Worker
-from lapmark.runner.planning import repetitions_for
 from lapmark.runner.settings import Settings
 
 
@@ -47,16 +46,10 @@ class Lane:
 
     def cut_short(self, instance: Instance, reason: str = "") -> Finished:
         """The repetitions that were finished, and an error row if there is a `reason`."""
-        rows, settings = self._rows[instance], self.settings
+        rows = self._rows[instance]
         if reason:
-            place = (instance.family_index, instance.index_in_family)
-            row = Row(
-                instance.name, *place, repetitions_for(instance.family, settings), len(rows), instance.threads
-            )
-            row.time_unit = instance.family.time_unit or settings.time_unit
-            row.skip = Skip(reason, is_error=True)
-            if instance.params:
-                row.details["params"] = dict(instance.params)
+            row = blank_row(instance, self.settings, len(rows))
+            row.fail(Skip(reason, is_error=True))
             rows.append(row)
         return Finished(Outcome(rows, [], [0] * len(rows), (0.0, False, 0)))
 
