@@ -37,7 +37,7 @@ struct Loop {
   long long manual_calls;
   PyObject* arguments;
   PyObject* counters;
-  // Null, or an object whose `open` and `close` are called just outside each timed span.
+  // Null, or an object whose `open`, `close` and `pause` are called just outside timed spans.
   PyObject* span_hooks;
   // Null, except in a run that measures regions. Any other only notices them.
   PyObject* region_tree;
@@ -175,7 +175,8 @@ PyObject* keep_running_batch(PyObject* object, PyObject* value) {
 bool set_paused(Loop* self, bool paused) {
   if (self->phase == Phase::kRunning && self->paused != paused) {
     self->paused = paused;
-    return paused ? close_span(self) : open_span(self);
+    static PyObject* const hook = PyUnicode_InternFromString("pause");
+    return paused ? close_span(self) && call_hook(self, hook) : open_span(self);
   }
   if (self->phase == Phase::kHalted) return true;
   if (!is_open(self)) return false;

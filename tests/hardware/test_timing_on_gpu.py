@@ -50,6 +50,13 @@ def test_passes_on_fresh_streams_do_not_hide_each_other(workloads):
     assert lapmark.measure(lambda: spin(10, cupy.cuda.Stream(non_blocking=True))).mean > 10e-6
 
 
+@pytest.mark.parametrize("name", ["jax_step", "jax_product"])
+def test_jax_is_timed_without_its_callback(workloads, name):
+    pytest.importorskip("jax")
+    call = workloads["ready"](name)
+    assert lapmark.measure(call).mean == approx(lapmark.measure(call, "kernel").mean, rel=0.1)
+
+
 @pytest.mark.parametrize("name", ["item", "launches5000", "waits_every_20th"])
 def test_a_body_that_waits_for_the_gpu_gets_a_result_and_a_note(workloads, name):
     timing = lapmark.measure(workloads["ready"](name))

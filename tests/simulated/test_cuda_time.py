@@ -1,7 +1,6 @@
 """A simulated kernel occupies its stream for its own time and a gap of 0.8 us."""
 
 import itertools
-import sys
 import types
 
 import pytest
@@ -140,24 +139,6 @@ def test_work_on_a_device_that_is_not_current_is_found(sim):
 def test_a_context_that_is_not_the_primary_one_is_refused(sim):
     sim.use_own_context()
     assert "primary" in time_loop(lambda state: sim.launch(10e-6)).skip.message
-
-
-def test_jax_is_timed_on_its_own_stream_without_its_callback(sim, monkeypatch):
-    compute, callbacks = sim.new_stream(), sim.new_stream()
-    bridge = types.SimpleNamespace(backends_are_initialized=lambda: True)
-    monkeypatch.setitem(sys.modules, "jax._src.xla_bridge", bridge)
-    monkeypatch.setattr("lapmark.cuda.streams._ask_jax", lambda index: compute)
-    jax_row = time_loop(lambda state: (sim.launch(150e-6, compute), sim.launch(280e-6, callbacks)))
-    other_row = time_loop(lambda state: sim.launch(150e-6, callbacks))
-    assert (jax_row.real_time, other_row.real_time) == approx((150.8, 150.8), abs=0.01)
-    calls = itertools.count(1)
-    mixed = time_loop(
-        lambda state: (sim.launch(100e-6, compute), next(calls) % 20 or sim.launch(0.01, callbacks))
-    )
-    assert mixed.real_time == approx(600, rel=0.1)
-    jitter = itertools.cycle([100e-6] * 20 + [600e-6])
-    slow_host = time_loop(lambda state: (sim.launch(60e-6, compute), sim.launch(next(jitter), callbacks)))
-    assert slow_host.real_time == approx(60.8, abs=0.01)
 
 
 def test_a_body_with_no_gpu_work_reads_zero_at_once_and_says_so(sim, clock):

@@ -8,6 +8,7 @@ from typing import Self
 
 from lapmark import _cuda
 from lapmark._core import now
+from lapmark.cuda.jax_watch import JaxSigns
 from lapmark.cuda.method import Method
 from lapmark.cuda.spans import Hold
 from lapmark.cuda.stream_timer import ESCAPED, Reading, StreamTimer
@@ -79,7 +80,7 @@ class EventTimer(_ByHand):
         stream = self._options.stream
         place = locate(stream)
         if self._join_current_job() or self._timer is None or self._timer.place != place:
-            self._timer = StreamTimer(place, self._method, may_be_jax=stream is None)
+            self._timer = StreamTimer(place, self._method, JaxSigns() if stream is None else None)
         self._reading, self._is_finished = None, False
         try:
             if not place.device.holds:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-import itertools
+import math
 from typing import NamedTuple
 
 from lapmark.cuda.device import Device
@@ -12,6 +12,8 @@ from lapmark.cuda.streams import LEGACY_STREAM
 from lapmark.results.statistics import mean, median
 
 _SPANS = 16
+# Seconds. No GPU's timer takes smaller steps.
+FINEST_STEP = 32e-9
 
 
 class HeldSpans(NamedTuple):
@@ -67,10 +69,9 @@ def obstacle_to_holding(device: Device) -> str | None:
 @functools.cache
 def held_spans(device: Device) -> HeldSpans:
     empty, single = _readings(device, held=True), _readings(device, held=True, kernels=1)
-    ticks = sorted({round(reading * 1e9) for reading in empty + single})
-    step = min((later - earlier for earlier, later in itertools.pairwise(ticks)), default=ticks[0])
+    step = math.gcd(*[round(reading * 1e9) for reading in empty + single]) / 1e9
     cost = _typical(empty)
-    return HeldSpans(cost, _typical(single) - cost, step / 1e9)
+    return HeldSpans(cost, _typical(single) - cost, max(step, FINEST_STEP))
 
 
 @functools.cache

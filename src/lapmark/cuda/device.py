@@ -51,6 +51,11 @@ class Device:
         return transfers * self.attribute(Attribute.GLOBAL_MEMORY_BUS_WIDTH) / 8
 
     @functools.cached_property
+    def max_sm_megahertz(self) -> int:
+        """Kept, since the driver needs half a millisecond to answer."""
+        return self.attribute(Attribute.CLOCK_RATE) // 1000
+
+    @functools.cached_property
     def batches_launches(self) -> bool:
         """Whether Windows' display driver model is in the way, directly or through WSL 2."""
         if sys.platform == "win32":

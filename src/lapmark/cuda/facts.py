@@ -21,7 +21,7 @@ def describe(device: Device) -> dict[str, Any]:
         "compute_capability": f"{attribute(Attribute.COMPUTE_CAPABILITY_MAJOR)}."
         f"{attribute(Attribute.COMPUTE_CAPABILITY_MINOR)}",
         "multiprocessors": attribute(Attribute.MULTIPROCESSOR_COUNT),
-        "max_sm_mhz": attribute(Attribute.CLOCK_RATE) // 1000,
+        "max_sm_mhz": device.max_sm_megahertz,
         "sm_mhz": nvml.sm_megahertz(device),
         "memory_mhz": attribute(Attribute.MEMORY_CLOCK_RATE) // 1000,
         "memory_bytes": _cuda.device_memory(device.index),

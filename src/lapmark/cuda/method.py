@@ -17,8 +17,6 @@ class Method:
         self.blocks = block and clock != "host"
         self.uses_host_clock = clock == "host"
         self.stalls = 0
-        # Whether a span has shown that the body uses JAX and nothing else.
-        self.saw_jax_alone = False
         self.note: Note | None = None
         # The seconds that the host is expected to need for the next span.
         self.host_seconds = 1.25e-3

@@ -88,7 +88,7 @@ class Observer:
         self.device = place.device
         if self._method.blocks:
             # Work overlaps as it did in the headline only if it is queued before it runs, as it was there.
-            self._holder = StreamTimer(place, self._method, may_be_jax=False)
+            self._holder = StreamTimer(place, self._method)
         if self._sampling:
             try:
                 self._sampling.start(place.device, self._pacer.seconds_to_come)

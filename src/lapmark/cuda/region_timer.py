@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from lapmark._core import RegionTree
-from lapmark.cuda.stream_timer import Reading
 from lapmark.cuda.timer import CudaTimer
 from lapmark.definition.family import GpuOptions
 from lapmark.timing.timers import Lap
@@ -20,32 +19,36 @@ class RegionTimer(CudaTimer):
         super().__init__(options)
         self._tree = tree
         self._nanoseconds = 0
+        self._is_measuring = False
         tree.clock = self._cut
 
     def _cut(self) -> int:
-        if self._timer and self._timer.is_open and not self._is_warming:
+        if self._is_measuring:
             self._end_piece()
             # The cache is flushed for a span, not for each of its pieces.
-            was_cold, self.is_cold = self.is_cold, False
-            super().open()
-            self.is_cold = was_cold
+            self._open_span(flush=False)
         return self._nanoseconds
 
     def _end_piece(self) -> None:
-        whole, self._reading = self._reading, Reading()
         super().close()
-        piece, self._reading = self._reading, whole
-        whole.add(piece)
+        piece = self._read_span(self._batch)
         self._nanoseconds += round(max(piece.seconds, 0.0) * 1e9) if piece.saw_work else 0
 
     def open(self) -> None:
-        if not self._is_warming:
+        is_measured = not self._batch.step.warming
+        if is_measured:
             self._tree.open()
         super().open()
+        self._is_measuring = is_measured
 
     def close(self) -> None:
+        self._is_measuring = False
         self._end_piece()
         self._tree.close()
+
+    def end(self) -> None:
+        self._is_measuring = False
+        super().end()
 
     def read(self, lap: Lap) -> None:
         super().read(lap)

@@ -10,16 +10,11 @@ from lapmark import _cuda
 from lapmark._core import now
 from lapmark.cuda import calibration
 from lapmark.cuda.device import active_devices
+from lapmark.cuda.jax_watch import JaxSigns, JaxWatch
 from lapmark.cuda.method import Method
-from lapmark.cuda.spans import EventPair, EventSpan, Hold, HostSpan
+from lapmark.cuda.spans import EventSpan, Hold, HostSpan
 from lapmark.cuda.streams import Place, jax_stream
 
-# Streams that are let go together delay each other's events by up to this many seconds.
-_CROSSTALK = 2.5e-6
-# After each computation JAX runs a host callback on another stream, which takes up to this long.
-_JAX_CALLBACK = 400e-6
-# On a slow host the callbacks of a batch fall further behind than that.
-_JAX_BACKLOG = 4e-3
 # A synchronisation that takes longer than this had work to wait for.
 _IDLE_SYNCHRONISATION = 20e-6
 
@@ -43,43 +38,11 @@ class Reading:
         self.escaped |= other.escaped
 
 
-class _JaxWatch:
-    """Events on JAX's own stream, which leave out the callback that a context-wide span waits for."""
-
-    def __init__(self, place: Place, stream: int, method: Method) -> None:
-        self._place = place
-        self._stream = stream
-        self._on_jax = EventPair(place.device)
-        self._own_stop = _cuda.Event(place.device.context)
-        self._method = method
-        self.saw_jax = False
-        self.saw_no_jax = False
-
-    def start(self) -> None:
-        self._on_jax.start.record(self._stream)
-
-    def stop(self) -> None:
-        self._on_jax.stop.record(self._stream)
-        self._own_stop.record(self._place.stream)
-
-    def choose(self, everywhere: float, start: _cuda.Event, cost: float) -> float:
-        on_jax = self._on_jax.seconds() - cost
-        on_own = self._own_stop.seconds_since(start) - cost
-        if on_jax > _CROSSTALK:
-            self.saw_jax = True
-            allowance = _JAX_BACKLOG if self._method.saw_jax_alone else _JAX_CALLBACK
-            if everywhere - on_jax >= allowance or on_own >= 2 * _CROSSTALK:
-                return everywhere
-            self._method.saw_jax_alone = True
-            return on_jax
-        self.saw_no_jax = not self.saw_jax and max(on_own, everywhere - 3 * _CROSSTALK) > cost
-        return on_own if everywhere - on_own < 3 * _CROSSTALK else everywhere
-
-
 class StreamTimer:
     """Call `start`, `stop` and `read` in turn, and `abandon` on any other way out."""
 
-    def __init__(self, place: Place, method: Method, *, may_be_jax: bool) -> None:
+    def __init__(self, place: Place, method: Method, jax: JaxSigns | None = None) -> None:
+        """With `jax`, the body may be using JAX."""
         self.place = place
         self._method = method
         self._span = EventSpan(place.device)
@@ -88,21 +51,17 @@ class StreamTimer:
         self._host_seconds: float | None = None
         self.is_open = False
         method.fit_to(place.device)
-        stream = (
-            jax_stream(place.device) if may_be_jax and method.blocks and _cuda.has_context_events() else None
-        )
-        self._jax = _JaxWatch(place, stream, method) if stream else None
-
-    @property
-    def times_jax(self) -> bool:
-        return self._jax is not None and self._jax.saw_jax
+        self._jax: JaxWatch | None = None
+        may_watch = jax and not jax.is_absent and method.blocks and _cuda.has_context_events()
+        if jax and may_watch and (stream := jax_stream(place.device)):
+            self._jax = JaxWatch(place, stream, jax)
 
     def start(self, *, hold: bool, flush: bool = False) -> None:
         device, stream = self.place
         self.is_held = hold and self._method.blocks
         self._on_host = self._method.uses_host_clock
         self._cost = self._calibrated_cost()
-        if self._jax and self._jax.saw_no_jax:
+        if self._jax and self._jax.signs.is_absent:
             self._jax = None
         if flush:
             device.flusher.flush(stream)
@@ -126,8 +85,8 @@ class StreamTimer:
             return calibration.host_span_cost(self._devices)
         if not self.is_held:
             return calibration.open_span_cost(device)
-        self._floor = calibration.held_spans(device).floor
-        return calibration.held_spans(device).cost
+        cost, self._floor, _ = calibration.held_spans(device)
+        return cost
 
     def stop(self) -> None:
         self._host_seconds = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lapmark._core import now
 from lapmark.cuda import nvml
-from lapmark.cuda.device import Attribute, Device
+from lapmark.cuda.device import Device
 from lapmark.results.rows import Note
 
 # From nvml.h. Idling and application clocks are no throttling.
@@ -32,7 +32,7 @@ class ThrottleWatch:
         """On the time since the last verdict."""
         self._look(device)
         slowest, self._slowest = self._slowest, None
-        full = device.attribute(Attribute.CLOCK_RATE) // 1000
+        full = device.max_sm_megahertz
         if slowest is None or slowest[0] > 0.98 * full:
             return None
         return Note("throttled", f"throttled ({slowest[1]}): the SM clock fell to {slowest[0]} of {full} MHz")

@@ -9,6 +9,8 @@ from lapmark.results.samples import Samples
 
 DEFAULT_MIN_TIME = 0.5
 
+_FLOOR_SAMPLES, _FLOOR_PASSES = 10, 32
+
 
 class StopRule:
     """The base of all rules. Whatever a rule says, sampling ends at `max_time`."""
@@ -25,11 +27,17 @@ class StopRule:
         """Called after each sample. Return a reason, or True, to stop."""
         raise NotImplementedError
 
+    def samples_to_go(self, samples: Samples) -> int:
+        """How many more may be taken without asking, which lets a GPU timer keep its device busy."""
+        return self.min_samples - samples.count
+
 
 def past_floor(samples: Samples) -> bool:
     """Enough passes to have met one that is slow now and then; for slow bodies, enough time."""
     count = samples.count
-    return (count >= 10 and samples.passes >= 32) or (count >= 3 and samples.total >= 0.05)
+    return (count >= _FLOOR_SAMPLES and samples.passes >= _FLOOR_PASSES) or (
+        count >= 3 and samples.total >= 0.05
+    )
 
 
 class Precision(StopRule):
@@ -38,10 +46,16 @@ class Precision(StopRule):
     def __init__(self, within: float = 0.005) -> None:
         self._within = checks.amount("within", within)
         # An interval shrinks with the root of the effort, so a tighter one earns a longer wait.
-        self._patience = 0.025 * max(1.0, 0.005 / self._within) ** 2
+        self._patience = 0.02 * max(1.0, 0.005 / self._within) ** 2
 
     def start(self) -> None:
         self._last_look = (0, 0.0, math.inf)
+
+    def samples_to_go(self, samples: Samples) -> int:
+        count = samples.count
+        for_passes = math.ceil((_FLOOR_PASSES - samples.passes) * count / samples.passes)
+        to_floor = max(_FLOOR_SAMPLES - count, for_passes)
+        return to_floor if to_floor > 0 else min(count // 4, 16)
 
     def should_stop(self, samples: Samples) -> str | None:
         if not past_floor(samples):

@@ -61,6 +61,9 @@ class _UnlessIdle(StopRule):
     def start(self) -> None:
         self._rule.start()
 
+    def samples_to_go(self, samples: Samples) -> int:
+        return self._rule.samples_to_go(samples)
+
     def should_stop(self, samples: Samples) -> str | bool | None:
         if not samples.total:
             return True

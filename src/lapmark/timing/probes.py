@@ -11,7 +11,7 @@ from lapmark.results.counters import Counter
 class Probe:
     """Each hook does nothing until it is overridden."""
 
-    # Whether to call `open` and `close`, which makes each pause dearer.
+    # Whether to call `open`, `close` and `pause`, which makes each pause dearer.
     watches_spans = False
 
     def begin(self) -> None:
@@ -22,6 +22,9 @@ class Probe:
 
     def close(self) -> None:
         """A span has ended: at the end of a batch, or on pausing."""
+
+    def pause(self) -> None:
+        """Follows `close` on pausing: untimed code of the body is about to run."""
 
     def end(self) -> None:
         """The loop has ended, or was abandoned: a span may still be open. Called once after `begin`."""
@@ -44,6 +47,10 @@ class Nested:
     def close(self) -> None:
         for probe in reversed(self._probes):
             probe.close()
+
+    def pause(self) -> None:
+        for probe in self._probes:
+            probe.pause()
 
 
 class NoGarbageCollection(Probe):

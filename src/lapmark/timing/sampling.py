@@ -77,6 +77,9 @@ class Sampler:
         self.samples = Samples()
         self.real = self.cpu = 0.0
         self._done = 0
+        # Batches that are not samples yet, and how many may gather before the rule is asked again.
+        self._batches: list[list[Lap]] = []
+        self._unasked = 1
         self._resolution = self._timer.resolution
         self._rule.start()
 
@@ -90,18 +93,29 @@ class Sampler:
                 return Step(1, warming=True)
         elif self._leading_in:
             self._leading_in = False
-        elif all(lap.valid for lap in finished):
-            self._add(finished)
-            self.stop_reason = self._reason_to_stop()
-            if self.stop_reason:
-                return STOP
         else:
-            # Dropping only this batch would drop just the slow passes. And if its cause recurs, it does
+            self._batches.append(finished)
+            if not finished[0].is_pending:
+                self._take_batches()
+                if self.stop_reason:
+                    return STOP
+        can_wait = len(self._batches) + 1 < self._unasked and now() - self._began < self._plan.max_time
+        return Step(min(self._pilot.batch, self.max_iterations - self._done), False, can_wait)
+
+    def _take_batches(self) -> None:
+        batches, self._batches = self._batches, []
+        if not all(lap.valid for laps in batches for lap in laps):
+            # Dropping only that batch would drop just the slow passes. And if its cause recurs, it does
             # so within as many iterations as led up to it.
             self._owed = self._pilot.done if self._rule.needs_noise else 0
-            self._pilot.batch = min(lap.best_batch for lap in finished)
+            self._pilot.batch = min(lap.best_batch for lap in batches[-1])
             self._restart()
-        return Step(min(self._pilot.batch, self.max_iterations - self._done))
+            return
+        for laps in batches:
+            self._add(laps)
+        self.stop_reason = self._reason_to_stop()
+        if not (self._plan.iterations or self._pilot.is_slow):
+            self._unasked = self._rule.samples_to_go(self.samples)
 
     def _add(self, laps: list[Lap]) -> None:
         seconds, iterations, passes = 0.0, 0, 0

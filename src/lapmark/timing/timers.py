@@ -18,6 +18,8 @@ class Step(NamedTuple):
     iterations: int
     # The batch is only to warm up, and its time will be thrown away.
     warming: bool = False
+    # Another batch follows whatever this one reads, so the timer may leave its lap pending.
+    can_wait: bool = False
 
 
 STOP = Step(0)
@@ -42,6 +44,8 @@ class Lap:
     best_batch: int = 1
     # Whether the timer will hold a stream in the next batch.
     blocks: bool = True
+    # Whether the timer put off `seconds` and `valid`. They are there once the next lap has been read.
+    is_pending: bool = False
 
 
 class Timer(Probe):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lapmark.cuda.calibration import FINEST_STEP
 from lapmark.cuda.cupti.library import ProfilingError
 from lapmark.cuda.cupti.tracer import Tracer, wait_for_gpus
 from lapmark.cuda.device import all_devices
@@ -28,7 +29,7 @@ class KernelTimer(GpuTimer):
 
     @property
     def resolution(self) -> float:
-        return 32e-9  # The finest step that a GPU's timer takes.
+        return FINEST_STEP
 
     def begin(self) -> None:
         if not self._has_worked:

@@ -1,0 +1,67 @@
+"""How many iterations of a body should share a span."""
+
+from __future__ import annotations
+
+from lapmark.timing.timers import Lap, batch_for
+
+# An open span has ragged ends, which take this many seconds to drown. No span needs more.
+_LONG_SPAN = 1e-3
+# Seconds that the host may spend on a span only to make it long enough.
+_HOST_SHARE = 200e-6
+# A pass that takes the GPU longer than this hides the host's work on the next span.
+_SHORT_PASS = 50e-6
+# One that takes less on the host too costs less than the span around it.
+_CHEAP_PASS = 30e-6
+# Seconds that handing work to another stream and back can add to a span.
+_HANDOVER = 2e-6
+
+
+class Batching:
+    def __init__(self, is_cold: bool) -> None:
+        self._is_cold = is_cold
+        self._limit = 1 if is_cold else 256
+        # Per iteration, in the last batch: seconds on the host, on the GPU, and the longer of the two.
+        self._host_pace: float | None = None
+        self._gpu_pace = self._pace = _LONG_SPAN
+        self._pass_size = 1
+        self._lone_pass: float | None = None
+
+    def learn(self, lap: Lap, stalled: bool) -> None:
+        self._pass_size = lap.iterations // lap.passes
+        if stalled:
+            return
+        # The very first pass may have compiled, which says nothing of the next.
+        self._host_pace = (min(lap.real, 0.01) if self._host_pace is None else lap.real) / lap.iterations
+        self._gpu_pace = lap.seconds / lap.iterations
+        self._pace = max(lap.seconds, lap.real) / lap.iterations
+
+    def host_seconds(self, iterations: int) -> float | None:
+        """What the host should need to queue a batch, once that is known."""
+        return None if self._host_pace is None else self._host_pace * max(iterations, self._pass_size)
+
+    def limit_to(self, iterations: int) -> None:
+        self._limit = max(1, min(self._limit, iterations))
+
+    def open_batch(self) -> int:
+        return 1 if self._is_cold else batch_for(_LONG_SPAN, self._pace)
+
+    def held_batch(self, seconds: float) -> int:
+        """At least `seconds` of the GPU's time, if the host can queue that much in reasonable time."""
+        pace = self._pace
+        wanted = min(batch_for(seconds, self._gpu_pace), batch_for(max(2 * seconds, _HOST_SHARE), pace))
+        if self._gpu_pace <= _SHORT_PASS:
+            # With three or four passes in each, the floors on spans and on passes are met together.
+            wanted = max(wanted, 4 if pace < _CHEAP_PASS else min(3, batch_for(_LONG_SPAN, pace)))
+        return min(wanted, self._limit)
+
+    def passes_overlap(self, lap: Lap) -> bool:
+        """Passes that each take a stream of their own run side by side, so they cannot share a span."""
+        per_pass = lap.seconds / lap.passes
+        if lap.passes == 1:
+            self._lone_pass = per_pass
+            return False
+        lone, self._lone_pass = self._lone_pass, None
+        if lone is None or per_pass >= min(0.8 * lone, lone - _HANDOVER):
+            return False
+        self.limit_to(1)
+        return True

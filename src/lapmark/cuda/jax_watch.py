@@ -1,0 +1,61 @@
+"""Times JAX on its own stream, to leave out the host callback that a context-wide span waits for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lapmark import _cuda
+from lapmark.cuda.spans import EventPair
+from lapmark.cuda.streams import Place
+
+# Streams that are let go together delay each other's events by up to this many seconds.
+_CROSSTALK = 2.5e-6
+# After each computation JAX runs a host callback on another stream, which takes up to this long.
+_CALLBACK = 400e-6
+# It needs a turn on the CPU, so now and then it comes this late.
+_LATE_CALLBACK = 4e-3
+
+
+@dataclass(slots=True)
+class JaxSigns:
+    """What the spans of one body have shown so far."""
+
+    is_used: bool = False
+    # The body works without JAX, so the watch would only add noise.
+    is_absent: bool = False
+    # Nothing but the callback outlasted the watched streams.
+    is_covered: bool = False
+
+
+class JaxWatch:
+    """Events on JAX's stream and on the held one, inside a context-wide span."""
+
+    def __init__(self, place: Place, stream: int, signs: JaxSigns) -> None:
+        self._held_stream = place.stream
+        self._stream = stream
+        self._on_jax = EventPair(place.device)
+        self._held_stop = _cuda.Event(place.device.context)
+        self.signs = signs
+
+    def start(self) -> None:
+        self._on_jax.start.record(self._stream)
+
+    def stop(self) -> None:
+        self._on_jax.stop.record(self._stream)
+        self._held_stop.record(self._held_stream)
+
+    def choose(self, everywhere: float, start: _cuda.Event, cost: float) -> float:
+        """The seconds of a span that began at `start`, and read `everywhere` across all streams."""
+        signs = self.signs
+        on_jax = self._on_jax.seconds() - cost
+        on_held = self._held_stop.seconds_since(start) - cost
+        if on_jax <= _CROSSTALK:
+            signs.is_absent = not signs.is_used and max(on_held, everywhere - 3 * _CROSSTALK) > cost
+            return on_held if everywhere - on_held < 3 * _CROSSTALK else everywhere
+        signs.is_used = True
+        # The held stream is never quite idle: each of JAX's calls takes about a microsecond of it.
+        watched = max(on_jax, on_held)
+        if everywhere - watched >= (_LATE_CALLBACK if signs.is_covered else _CALLBACK):
+            return everywhere
+        signs.is_covered = True
+        return watched

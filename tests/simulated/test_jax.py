@@ -1,0 +1,51 @@
+"""JAX computes on a stream of its own, and follows each computation with a callback on another."""
+
+import itertools
+import sys
+import types
+
+import pytest
+from pytest import approx
+from timed import time_loop
+
+
+@pytest.fixture
+def jax(sim, monkeypatch):
+    compute, callbacks = sim.new_stream(), sim.new_stream()
+    bridge = types.SimpleNamespace(backends_are_initialized=lambda: True)
+    monkeypatch.setitem(sys.modules, "jax._src.xla_bridge", bridge)
+    monkeypatch.setattr("lapmark.cuda.streams._ask_jax", lambda index: compute)
+
+    def call(seconds, callback=100e-6):
+        sim.launch(0.45e-6)  # On a real card each call takes 1.25 us of the default stream.
+        sim.launch(seconds, compute)
+        sim.launch(callback, callbacks)
+
+    return call
+
+
+@pytest.mark.parametrize("microseconds", [5, 30, 150])
+def test_the_callback_is_left_out(jax, microseconds):
+    row = time_loop(lambda state: jax(microseconds * 1e-6, callback=microseconds * 1.8e-6))
+    assert row.real_time == approx(microseconds + 0.8, abs=0.01)
+
+
+def test_a_callback_that_is_late_now_and_then_is_left_out(jax):
+    callbacks = itertools.cycle([100e-6] * 20 + [600e-6])
+    assert time_loop(lambda state: jax(60e-6, next(callbacks))).real_time == approx(60.8, abs=0.01)
+
+
+def test_longer_work_on_the_current_stream_counts_without_the_callback(sim, jax):
+    row = time_loop(lambda state: (jax(60e-6, callback=350e-6), sim.launch(300e-6)))
+    assert row.real_time == approx(302.05, abs=0.01)
+
+
+def test_long_work_on_a_side_stream_counts_even_if_it_is_rare(sim, jax):
+    side, calls = sim.new_stream(), itertools.count(1)
+    row = time_loop(lambda state: (jax(100e-6), next(calls) % 20 or sim.launch(0.01, side)))
+    assert row.real_time == approx(600, rel=0.1)
+
+
+def test_a_body_that_does_without_jax_reads_as_it_would_in_any_process(sim, jax):
+    side = sim.new_stream()
+    assert time_loop(lambda state: sim.launch(150e-6, side)).real_time == approx(150.8, abs=0.01)
