@@ -4,26 +4,15 @@ import itertools
 
 import pytest
 from pytest import approx
-from timed import codes, run_body, time_loop
+from timed import run_body, time_loop
 
 import lapmark
 
 
-def watched(sim, seconds):
-    """A pass, and for each call of it whether an earlier kernel of ours had yet to finish."""
-    was_busy = []
-
-    def work(state):
-        # A span has queued its blocking kernel and its start event by now.
-        was_busy.append(sim["unfinished"] > 2)
-        sim.launch(seconds(was_busy[-1]))
-
-    return work, was_busy
-
-
 def test_the_gpu_is_kept_busy_and_no_span_is_wasted(sim):
-    work, was_busy = watched(sim, lambda _: 100e-6)
-    row = time_loop(work)
+    was_busy = []
+    # A span has queued its blocking kernel and its start event by then.
+    row = time_loop(lambda state: (was_busy.append(sim["unfinished"] > 2), sim.launch(100e-6)))
     assert row.details["samples"] == approx([100.8] * 32, abs=0.01)
     assert (row.iterations, sum(was_busy), row.cpu_time) == (33, 30, approx(4))
 
@@ -38,17 +27,13 @@ def test_samples_keep_their_order(sim):
     assert row.details["samples"] == approx([first + index for index in range(20)], abs=0.01)
 
 
-def test_a_body_that_it_disturbs_is_measured_in_peace(sim):
-    work, _ = watched(sim, lambda is_busy: 103e-6 if is_busy else 100e-6)
-    row = time_loop(work)
-    assert (row.details["max"], codes(row)) == (approx(100.8, abs=0.01), [])
-
-
-@pytest.mark.parametrize("options", [{"block": False, "clock": "host"}, {"cache": "cold"}])
-def test_a_span_that_depends_on_an_idle_gpu_gets_one(sim, options):
-    queued = []
+@pytest.mark.parametrize(
+    ("options", "on_side_stream"), [({"block": False}, False), ({"cache": "cold"}, False), ({}, True)]
+)
+def test_a_span_that_it_would_disturb_is_queued_on_an_idle_gpu(sim, options, on_side_stream):
+    stream, queued = sim.new_stream() if on_side_stream else 0, []
     time_loop(
-        lambda state: (queued.append(sim["unfinished"]), sim.launch(900e-6)),
+        lambda state: (queued.append(sim["unfinished"]), sim.launch(900e-6, stream)),
         lambda each: each.use_cuda_time(**options),
     )
     assert max(queued) <= 3  # A flush, the blocking kernel and the start event.

@@ -6,11 +6,9 @@ from lapmark.timing.timers import Lap, batch_for
 
 # An open span has ragged ends, which take this many seconds to drown. No span needs more.
 _LONG_SPAN = 1e-3
-# Seconds that the host may spend on a span only to make it long enough.
-_HOST_SHARE = 200e-6
-# A pass that takes the GPU longer than this hides the host's work on the next span.
-_SHORT_PASS = 50e-6
-# One that takes less on the host too costs less than the span around it.
+# A shorter pass shares its span, whose ends can add a few microseconds for copies or side streams.
+_SHORT_PASS = 100e-6
+# Below this many seconds on the host and on the GPU, a pass costs less than the span around it.
 _CHEAP_PASS = 30e-6
 # Seconds that handing work to another stream and back can add to a span.
 _HANDOVER = 2e-6
@@ -48,7 +46,7 @@ class Batching:
     def held_batch(self, seconds: float) -> int:
         """At least `seconds` of the GPU's time, if the host can queue that much in reasonable time."""
         pace = self._pace
-        wanted = min(batch_for(seconds, self._gpu_pace), batch_for(max(2 * seconds, _HOST_SHARE), pace))
+        wanted = min(batch_for(seconds, self._gpu_pace), batch_for(seconds + _LONG_SPAN, pace))
         if self._gpu_pace <= _SHORT_PASS:
             # With three or four passes in each, the floors on spans and on passes are met together.
             wanted = max(wanted, 4 if pace < _CHEAP_PASS else min(3, batch_for(_LONG_SPAN, pace)))

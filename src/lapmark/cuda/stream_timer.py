@@ -17,6 +17,8 @@ from lapmark.cuda.streams import Place, jax_stream
 
 # A synchronisation that takes longer than this had work to wait for.
 _IDLE_SYNCHRONISATION = 20e-6
+# Waiting for idle streams takes less than this, even while the host is still queueing the wait.
+_JOIN = 15e-6
 
 ESCAPED = "work ran on another stream, and this driver (before CUDA 12.5) cannot time across streams"
 
@@ -49,6 +51,7 @@ class StreamTimer:
         self._hold = Hold(place.device)
         self._host_span: HostSpan | None = None
         self._host_seconds: float | None = None
+        self._own_end: _cuda.Event | None = None
         self.is_open = False
         method.fit_to(place.device)
         self._jax: JaxWatch | None = None
@@ -88,13 +91,17 @@ class StreamTimer:
         cost, self._floor, _ = calibration.held_spans(device)
         return cost
 
-    def stop(self) -> None:
-        self._host_seconds = None
+    def stop(self, *, marks_own_end: bool = False) -> None:
+        """The mark is for `outlasted_own_stream`. It is on the span's clock."""
+        self._host_seconds = self._own_end = None
         if self._host_span and self._on_host:
             self._host_seconds = self._host_span.stop()
         else:
             if self._jax and self.is_held:
                 self._jax.stop()
+            if marks_own_end:
+                self._own_end = _cuda.Event(self.place.device.context)
+                self._own_end.record(self.place.stream)
             self._span.stop(self.place.stream)
         self._hold.release()
         self.is_open = False
@@ -120,6 +127,10 @@ class StreamTimer:
         if self._jax and not self.stalled:
             seconds = self._jax.choose(seconds, self._span.events.start, self._cost)
         return Reading(seconds, seconds > self._floor / 2, self.stalled)
+
+    def outlasted_own_stream(self) -> bool:
+        """Whether other streams still had work when this one's was done. Call it after `read`."""
+        return self._own_end is not None and self._span.events.stop.seconds_since(self._own_end) > _JOIN
 
     def abandon(self) -> None:
         """Let the stream go at once, and leave nothing running that a later span would be charged for."""

@@ -10,7 +10,6 @@ from lapmark.cuda.device import Device
 from lapmark.cuda.gpu_timer import GpuTimer
 from lapmark.cuda.jax_watch import JaxSigns
 from lapmark.cuda.method import Method
-from lapmark.cuda.run_ahead import RunAhead
 from lapmark.cuda.scouts import Scouts
 from lapmark.cuda.stream_timer import ESCAPED, Reading, StreamTimer
 from lapmark.cuda.streams import LEGACY_STREAM, Place, locate
@@ -19,13 +18,12 @@ from lapmark.results.rows import Note, Row
 from lapmark.results.units import format_seconds
 from lapmark.timing.timers import Lap, Step
 
-# Seconds of a span. It jitters by about three steps of the GPU's timer, which ten spans of this many
-# steps bring below half a percent; a coarse timer stops at its resolution instead.
-_STEPS_PER_SPAN, _COARSE_SPAN = 450, 50e-6
-# Ranks begin a span some tens of microseconds apart.
-_RANKS_SPAN = 5e-3
-# Each span waits about 100 us for JAX's callback, off the clock.
-_JAX_SPAN = 200e-6
+# A span should last this many steps of the GPU's timer, so that one step is half a percent of it.
+_STEPS_PER_SPAN = 200
+# Seconds of a span whose ends are less sharp: with a coarse timer or JAX, and among ranks.
+_BLUNT_SPAN, _RANKS_SPAN = 50e-6, 5e-3
+# However fine the timer, launches end on a grid of 0.1 to 0.2 us.
+_LAUNCH_GRID = 0.1e-6
 # JAX waits for the GPU once about 32 computations are in flight.
 _JAX_IN_FLIGHT = 16
 
@@ -51,7 +49,9 @@ class CudaTimer(GpuTimer):
         self._stream = options.stream
         self._method = Method(options.block, options.clock)
         self._batching = Batching(self.is_cold)
-        self._run_ahead = RunAhead(self.is_cold)
+        # It would add about 0.3 us to a cold span.
+        self._may_run_ahead = not self.is_cold
+        self._uses_side_streams = False
         self._release = CommonRelease(self._method)
         self._scouts = Scouts(self._method)
         self._jax = JaxSigns() if options.stream is None else None
@@ -64,8 +64,12 @@ class CudaTimer(GpuTimer):
     @property
     def resolution(self) -> float:
         if self._method.blocks and self._timers:
-            return calibration.held_spans(self.device).resolution
+            return max(calibration.held_spans(self.device).resolution, _LAUNCH_GRID)
         return _core.wall_resolution()
+
+    @property
+    def _uses_jax(self) -> bool:
+        return self._jax is not None and self._jax.is_used
 
     def begin(self) -> None:
         self._method.forgive()
@@ -104,7 +108,7 @@ class CudaTimer(GpuTimer):
     def close(self) -> None:
         self._release.wait()
         self._scouts.stop()
-        self._batch.timer.stop()
+        self._batch.timer.stop(marks_own_end=self._batch.step.warming)
         self._batch.is_unread = True
 
     def pause(self) -> None:
@@ -148,7 +152,9 @@ class CudaTimer(GpuTimer):
         """Only a held span reads the same whether or not the GPU was idle before it."""
         is_held = batch.timer.is_held and not (batch.timer.stalled or batch.reading.stalled)
         is_alone = self._scouts.are_done and not self._release.has_peers
-        return batch.step.can_wait and is_held and is_alone and self._run_ahead.is_allowed
+        # The host's launches add up to 3 us to a span with side streams, but nothing to JAX's own.
+        is_robust = self._may_run_ahead and (self._uses_jax or not self._uses_side_streams)
+        return batch.step.can_wait and is_held and is_alone and is_robust
 
     def _complete(self, lap: Lap, batch: _Batch) -> None:
         self._read_span(batch)
@@ -157,15 +163,17 @@ class CudaTimer(GpuTimer):
         self._batching.learn(lap, reading.stalled)
         if batch.timer.is_held:
             self._method.record(max(lap.wall, lap.seconds), reading.stalled)
-        if not batch.step.warming:
+        if batch.step.warming:
+            self._uses_side_streams = batch.timer.outlasted_own_stream()
+        else:
             lap.valid &= self._review(lap, batch)
 
     def _best_batch(self) -> int:
         if not self._method.blocks:
             return self._batching.open_batch()
-        seconds = min(_STEPS_PER_SPAN * self.resolution, _COARSE_SPAN)
-        if self._jax and self._jax.is_used:
-            seconds = _JAX_SPAN
+        seconds = min(_STEPS_PER_SPAN * calibration.held_spans(self.device).resolution, _BLUNT_SPAN)
+        if self._uses_jax:
+            seconds = _BLUNT_SPAN
             self._batching.limit_to(_JAX_IN_FLIGHT)
         return self._batching.held_batch(_RANKS_SPAN if self._release.has_peers else seconds)
 
@@ -176,7 +184,7 @@ class CudaTimer(GpuTimer):
             if self._method.stalls > 1:
                 # A framework may limit the work in flight.
                 self._batching.limit_to(lap.iterations // 4)
-                self._run_ahead.is_allowed = False
+                self._may_run_ahead = False
             return False
         if reading.escaped or not (reading.saw_work or self._saw_work or _cuda.has_context_events()):
             self._method.use_host_clock(ESCAPED)
@@ -185,9 +193,7 @@ class CudaTimer(GpuTimer):
         if not self._scouts.are_done and (others := self._scouts.report()):
             self._follow(others)
             return False
-        if not batch.timer.is_held:
-            return True
-        return not (self._batching.passes_overlap(lap) or self._run_ahead.disturbs(lap))
+        return not (batch.timer.is_held and self._batching.passes_overlap(lap))
 
     def _follow(self, others: set[Device]) -> None:
         if self._saw_work or len(others) > 1:
