@@ -68,7 +68,7 @@ def test_more_records_than_a_buffer_holds(gpu):
     assert timing.mean == approx(2e-3)
 
 
-def test_cupti_is_attached_once_a_repetition_and_gone_before_the_next_benchmark(gpu):
+def test_cupti_is_gone_before_any_other_timer_runs(gpu):
     attached = set()
 
     def body(state):
@@ -79,7 +79,16 @@ def test_cupti_is_attached_once_a_repetition_and_gone_before_the_next_benchmark(
     lapmark.BENCHMARK(body, "traced").use_kernel_time()
     lapmark.BENCHMARK(body, "events").use_cuda_time()
     lapmark.run(repetitions=3, enable_random_interleaving=True)
-    assert (attached, gpu["cupti_subscriptions"]) == ({("traced", 1), ("events", 0)}, 3)
+    assert attached == {("traced", 1), ("events", 0)}
+
+
+def test_cupti_is_attached_once_for_a_series_of_benchmarks_and_gone_after_it(gpu):
+    rows = run_body(
+        lambda state: [gpu.launch(10e-6) for _ in state],
+        lambda each: each.use_kernel_time().dense_range(1, 3).repetitions(2),
+    )
+    assert not any(row.skip for row in rows)
+    assert (gpu["cupti_subscriptions"], gpu["cupti_attached"]) == (1, 0)
 
 
 def test_a_dry_run_needs_no_cupti(gpu):

@@ -16,7 +16,7 @@ from lapmark.runner.cuda_watch import CudaWatch
 from lapmark.runner.execution import Execution, Outcome
 from lapmark.runner.fitting import Points, points_of
 from lapmark.runner.garbage import Sweeper
-from lapmark.runner.instruments import Managers
+from lapmark.runner.instruments import Managers, detach_cupti
 from lapmark.runner.planning import plan_for
 from lapmark.runner.prints import Pipes
 from lapmark.runner.settings import Settings
@@ -67,6 +67,8 @@ class Bench:
             plan = self._plans.get(family) or self._plans.setdefault(family, plan_for(family, self._settings))
             execution = Execution(instance, plan, self._settings, self._managers, team or self._alone)
         self._pipes.silence_closed()
+        if family.clock != "kernel_time":
+            detach_cupti()
         self._has_gpu_timer = family.gpu is not None
         # After a crash only the names of the frames can be printed, so one frame is named for the instance.
         self._call.__code__ = _benchmark.__code__.replace(co_name=f"the benchmark {instance.name}")
@@ -82,9 +84,11 @@ class Bench:
 
 
 @contextlib.contextmanager
-def crashes_reported() -> Iterator[None]:
-    """A crash prints the Python stack, and so names its benchmark."""
+def benchmarking() -> Iterator[None]:
+    """Around all use of a `Bench`."""
     with contextlib.ExitStack() as stack:
+        stack.callback(detach_cupti)
+        # So that a crash prints the Python stack, which names its benchmark.
         if not faulthandler.is_enabled():
             faulthandler.enable(2)
             stack.callback(faulthandler.disable)

@@ -105,7 +105,6 @@ class Execution:
         finally:
             (gc.enable if collecting else gc.disable)()
             gc.set_threshold(*thresholds)
-            instruments.detach_cupti()
         self._team.conclude_row(row)
         self._rows.append(row)
         self._sizes.append(size)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lapmark.definition.checks import suggestion
 from lapmark.definition.params import spell
 from lapmark.definition.stop_rules import RULES
+from lapmark.reporters.output import say
 from lapmark.results.units import PER_SECOND, TimeUnit, unit_symbol
 from lapmark.runner import flag_values as read
 from lapmark.runner.settings import Settings, UsageError
@@ -93,7 +93,7 @@ def _store(values: dict[str, Any], name: str, text: str) -> None:
     elif name == "param":
         value = values.get(name, {}) | value
     elif name == "min_time" and text[-1:].isdigit():
-        print(f"{spelling(name)}={text} has no unit; taking it as {text}s", file=sys.stderr)
+        say(f"{spelling(name)}={text} has no unit; taking it as {text}s")
     values[name] = value
 
 
@@ -106,7 +106,7 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
             if variable in environment:
                 _store(values, name, environment[variable])
         except ValueError as error:
-            print(f"ignoring {variable}={environment[variable]!r}: {error}", file=sys.stderr)
+            say(f"ignoring {variable}={environment[variable]!r}: {error}")
     names = {spelling(name): name for name in FLAGS}
     others = []
     for argument in arguments:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lapmark import _cuda
 from lapmark.definition.family import GpuOptions
 from lapmark.definition.instance import Instance, cache_mode
+from lapmark.reporters.output import say
 from lapmark.runner.settings import Settings
 from lapmark.timing.job import ProbeFactory
 from lapmark.timing.managers import MemoryManager, ProfilerManager
@@ -45,7 +46,7 @@ def timer_for(instance: Instance, settings: Settings) -> Timer:
 
 
 def detach_cupti() -> None:
-    """So that what is measured next does not pay for it."""
+    """Call it before measuring anything but kernel time, and at the end. Even idle, it slows each launch."""
     if library := sys.modules.get("lapmark.cuda.cupti.library"):
         library.attachment.detach()
 
@@ -96,5 +97,5 @@ def countable(events: tuple[str, ...]) -> tuple[str, ...]:
     reasons = {name: refusal(name) for name in events}
     for name, reason in reasons.items():
         if reason:
-            print(f"warning: cannot count {name}: {reason}", file=sys.stderr)
+            say(f"warning: cannot count {name}: {reason}")
     return tuple(name for name, reason in reasons.items() if not reason)

@@ -17,7 +17,7 @@ from lapmark.results.rows import Note, Row
 from lapmark.results.samples import Samples
 from lapmark.results.units import format_seconds
 from lapmark.runner.execution import Execution
-from lapmark.runner.instruments import Managers
+from lapmark.runner.instruments import Managers, detach_cupti
 from lapmark.runner.planning import plan_for
 from lapmark.runner.settings import Settings
 from lapmark.timing.state import State
@@ -97,7 +97,10 @@ def _row(
     plan = plan_for(family, _SETTINGS)
     rule = plan.rule or MinTime()
     plan = plan._replace(rule=_UnlessIdle(rule) if unless_idle else rule)
-    outcome = Execution(Instance(family, family.name, (), {}, 1), plan, _SETTINGS, Managers()).repeat()
+    try:
+        outcome = Execution(Instance(family, family.name, (), {}, 1), plan, _SETTINGS, Managers()).repeat()
+    finally:
+        detach_cupti()
     assert outcome
     if errors:
         raise errors.pop()

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from lapmark._version import __version__
 from lapmark.definition import checks, registry
 from lapmark.reporters.base import Reporter
+from lapmark.reporters.output import say
 from lapmark.results.units import PER_SECOND, TimeUnit, unit_symbol
 from lapmark.runner import flag_values, flags, outputs
 from lapmark.runner.absl_support import initialise_absl
@@ -84,15 +85,12 @@ def exit_on_usage_error() -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}")
         raise SystemExit(2) from None
 
 
 def _warn_that_host_ignores(what: str) -> None:
-    print(
-        f"warning: lapmark run ignores the {what} that {sys.argv[0]} passes; run it with python",
-        file=sys.stderr,
-    )
+    say(f"warning: lapmark run ignores the {what} that {sys.argv[0]} passes; run it with python")
 
 
 def initialize(argv: Sequence[str]) -> list[str]:
@@ -114,7 +112,7 @@ def initialize(argv: Sequence[str]) -> list[str]:
 def report_unrecognized_arguments(argv: Sequence[str]) -> bool:
     """Complain of each argument that `initialize` returned, and say whether there were any."""
     for argument in argv[1:]:
-        print(f"{argv[0]}: error: unrecognized argument {argument}", file=sys.stderr)
+        say(f"{argv[0]}: error: unrecognized argument {argument}")
     return len(argv) > 1
 
 
@@ -134,7 +132,7 @@ def run_benchmarks(
         try:
             return program.run(settings, Reporters(display_reporter, file_reporter)).instances
         except NothingSelected as error:
-            print(error, file=sys.stderr)
+            say(str(error))
             return 0
 
 
@@ -156,7 +154,7 @@ def add_custom_context(key: str, value: str) -> None:
     checks.text("a context value", value)
     from_flags = program.settings.context if program.settings else {}
     if program.context.setdefault(key, from_flags.get(key, value)) != value:
-        print(f"warning: the context key {key!r} is set already, and keeps its value", file=sys.stderr)
+        say(f"warning: the context key {key!r} is set already, and keeps its value")
 
 
 def register_memory_manager(manager: MemoryManager | None) -> None:

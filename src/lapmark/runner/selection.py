@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import collections
-import sys
 from collections.abc import Sequence
 
 from lapmark.definition import checks, params
 from lapmark.definition.family import Family
 from lapmark.definition.instance import Instance, expand
+from lapmark.reporters.output import say
 from lapmark.results.patterns import name_filter
 from lapmark.runner.settings import Settings, UsageError
 
@@ -47,9 +47,7 @@ def select(families: Sequence[Family], settings: Settings) -> list[Instance]:
         try:
             instances = expand(family, settings.param, settings.cache)
             if len(instances) > _LARGE_FAMILY:
-                print(
-                    f"{family.name} has {len(instances)} instances; a filter selects fewer", file=sys.stderr
-                )
+                say(f"{family.name} has {len(instances)} instances; a filter selects fewer")
             if is_selected:
                 instances = [each for each in instances if is_selected(each.name)]
             checks.instance_count(len(selected) + len(instances))
@@ -87,4 +85,4 @@ def _warn_of_duplicates(names: list[str]) -> None:
     if len(set(names)) < len(names):
         repeated = [name for name, count in collections.Counter(names).items() if count > 1]
         more = f" (and {len(repeated) - 1} more names)" if len(repeated) > 1 else ""
-        print(f"warning: several instances are named {repeated[0]!r}{more}; all of them run", file=sys.stderr)
+        say(f"warning: several instances are named {repeated[0]!r}{more}; all of them run")

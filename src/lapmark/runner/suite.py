@@ -15,7 +15,7 @@ from lapmark.reporters.output import say
 from lapmark.reporters.preamble import preamble
 from lapmark.results.rows import Row
 from lapmark.runner import outputs
-from lapmark.runner.bench import Bench, Finished, crashes_reported
+from lapmark.runner.bench import Bench, Finished, benchmarking
 from lapmark.runner.catalogue import Catalogue, describe, turns
 from lapmark.runner.execution import Outcome
 from lapmark.runner.fitting import Fits, Points, carrying
@@ -50,7 +50,7 @@ def run_here(
         share = own_share(instances, settings)
         return Verdict(len(share), failed=not outputs.list_names(share))
     with contextlib.ExitStack() as stack:
-        stack.enter_context(crashes_reported())
+        stack.enter_context(benchmarking())
         world = None
         if any(family.distributed for family in families):
             from lapmark.runner.distributed import joined

@@ -83,7 +83,6 @@ class _Attachment:
         self._is_claimed = False
 
     def detach(self) -> None:
-        """Even an idle CUPTI makes every launch dearer for the host."""
         if self._is_attached and not self._is_claimed:
             self._is_attached = False
             with contextlib.suppress(_cupti.CuptiError):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Sequence
 
 from lapmark import _core
 from lapmark.cuda.facts import describe_all
+from lapmark.reporters.output import say
 from lapmark.results.units import format_seconds
 
 
@@ -37,5 +37,5 @@ def main(arguments: Sequence[str]) -> int:
         print(title)
         print("\n".join(f"  {name:<23}{_shown(name, value)}" for name, value in facts.items()))
     if problem:
-        print(f"no GPU to describe: {problem}", file=sys.stderr)
+        say(f"no GPU to describe: {problem}")
     return 1 if problem else 0

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 
 from lapmark.definition.family import Family
 from lapmark.definition.instance import Instance
-from lapmark.runner.bench import Bench, crashes_reported
+from lapmark.runner.bench import Bench, benchmarking
 from lapmark.runner.catalogue import describe
 from lapmark.runner.instruments import Managers
 from lapmark.runner.isolation import messages, policy
@@ -45,7 +45,7 @@ def serve(
         os.set_inheritable(assignment.descriptor, False)
         faulthandler.register(signal.SIGUSR2, 2)
         connection = Connection(assignment.descriptor)
-        with connection, crashes_reported(), contextlib.suppress(EOFError, ConnectionError):
+        with connection, benchmarking(), contextlib.suppress(EOFError, ConnectionError):
             try:
                 _work(connection, families, settings, executable, managers)
             except UsageError as error:
