@@ -72,25 +72,34 @@ def attribution():
 
 
 def kernel_time():
+    import gpu
     import gpu_references
-    from gpu import _on_torchs_stream
     from triton.testing import do_bench_cudagraph
-    from workloads import WORKLOADS, ready
+    from workloads import APPLIED, WORKLOADS, ready
 
-    references = gpu_references.cupti(list(WORKLOADS))
-    print("us          profiler   lapmark  in goal  cudagraph  wall ms  cudagraph")
-    ratios = []
-    for name in WORKLOADS:
-        call, reference = ready(name), references[name]["seconds"] * 1e6
+    # The profiler's forty calls say too little of a body that varies, and the other one is only slow.
+    left_out = {"two_modes", "slow_every_20th", "spin50ms", *gpu.UNCAPTURABLE}
+    names = [name for name in WORKLOADS | APPLIED if name not in left_out]
+    references, calls = gpu_references.cupti(names), {name: ready(name) for name in names}
+    suites = [gpu.through_register(calls, lapmark.Benchmark.use_kernel_time) for _ in range(3)]
+    rows = {}
+    for name, call in calls.items():
         runs = [timed(lapmark.measure, call, "kernel") for _ in range(5)]
-        ours = statistics.median(timing.mean for timing, _ in runs) * 1e6
-        wall = statistics.median(seconds for _, seconds in runs) * 1e3
-        theirs, their_wall = timed(do_bench_cudagraph, _on_torchs_stream(call))
-        verdict = "yes" if abs(ours - reference) <= 0.1 + 0.005 * reference else "no"
-        ratios.append(wall / their_wall / 1e3)
-        print(f"{name:10}{reference:10.2f}{ours:10.2f}{verdict:>9}{theirs * 1e3:11.2f}", end="")
-        print(f"{wall:9.1f}{their_wall * 1e3:11.1f}")
-    print(f"wall time against do_bench_cudagraph: {statistics.geometric_mean(ratios):.2f} (goal: 0.5)")
+        theirs, their_wall = timed(do_bench_cudagraph, gpu.on_torchs_stream(call))
+        rows[name] = {
+            "profiler us": references[name]["seconds"] * 1e6,
+            "lapmark us": statistics.median(timing.mean for timing, _ in runs) * 1e6,
+            "cudagraph us": theirs * 1e3,
+            "register ms": statistics.median(suite[name] for suite in suites) * 1e3,
+            "measure ms": statistics.median(seconds for _, seconds in runs) * 1e3,
+            "cudagraph ms": their_wall * 1e3,
+        }
+    gpu.table("Kernel time, and the wall time to it", rows)
+    for interface in ("register", "measure"):
+        ratio = statistics.geometric_mean(
+            row[f"{interface} ms"] / row["cudagraph ms"] for row in rows.values()
+        )
+        print(f"{interface}: {ratio:.2f} of do_bench_cudagraph's wall time (goal: 0.5)")
 
 
 def overlap():

@@ -20,7 +20,8 @@ import lapmark
 
 RERUNS = 7
 # These wait for the GPU or use streams of their own, which hangs or escapes NVBench and graph capture.
-UNHOLDABLE = {"cupy_sort", "jax_step", *workloads.AWKWARD}
+UNHOLDABLE = {"cupy_sort", "jax_step", "jax_softmax", *workloads.AWKWARD}
+UNCAPTURABLE = {"cupy_fft", "cupy_cumsum", *UNHOLDABLE}
 
 
 def _peers():
@@ -39,7 +40,7 @@ def _peers():
 
         peers["do_bench"] = lambda call: do_bench(call) / 1e3
         peers["do_bench fast"] = lambda call: do_bench(call, warmup=1, rep=5) / 1e3
-        peers["cudagraph"] = lambda call: do_bench_cudagraph(_on_torchs_stream(call)) / 1e3
+        peers["cudagraph"] = lambda call: do_bench_cudagraph(on_torchs_stream(call)) / 1e3
     return {name: _or_nan(name, peer) for name, peer in peers.items()}
 
 
@@ -54,7 +55,7 @@ def _or_nan(name, peer):
     return run
 
 
-def _on_torchs_stream(call):
+def on_torchs_stream(call):
     def redirected():
         with workloads.cp.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
             call()
@@ -86,7 +87,7 @@ def cell(value):
     return "-" if value is None else str(value)
 
 
-def through_register(calls):
+def through_register(calls, option=lapmark.Benchmark.use_cuda_time):
     """The wall time of each result in one suite, from one report to the next."""
 
     class Stopwatch(lapmark.Reporter):
@@ -102,7 +103,7 @@ def through_register(calls):
 
     lapmark.clear_registered_benchmarks()
     for name, call in calls.items():
-        lapmark.register_benchmark(name, body, call).use_cuda_time()
+        option(lapmark.register_benchmark(name, body, call))
     lapmark.run_benchmarks(stopwatch := Stopwatch())
     return {name: stopwatch.times[i + 1] - stopwatch.times[i] for i, name in enumerate(calls)}
 
@@ -129,7 +130,7 @@ def warm(names, criteria):
         }
     for name, call in calls.items():
         for peer, run in _peers().items():
-            if not (peer == "cudagraph" and name in UNHOLDABLE | {"cupy_fft"}):
+            if not (peer == "cudagraph" and name in UNCAPTURABLE):
                 seconds, wall = timed(run, call)
                 if not math.isnan(seconds):
                     times[name][peer], walls[name][peer] = seconds * 1e6, wall * 1e3
@@ -214,7 +215,8 @@ def awkward(names):
 
 
 def main():
-    parts = ["warm", "cold", "awkward", "unseen"]
+    tables = {"warm": workloads.WORKLOADS, "applied": workloads.APPLIED, "held_out": workloads.HELD_OUT}
+    parts = [*tables, "cold", "awkward"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--quick", action="store_true", help="leave out NVBench's slow default criterion")
@@ -234,7 +236,7 @@ def main():
         elif part == "awkward":
             awkward(runnable(workloads.AWKWARD))
         else:
-            warm(runnable(workloads.WORKLOADS if part == "warm" else workloads.UNSEEN), criteria)
+            warm(runnable(tables[part]), criteria)
 
 
 if __name__ == "__main__":

@@ -51,9 +51,9 @@ def adding(count):
     return make
 
 
-def multiplying(n):
+def multiplying(n, dtype=torch.bfloat16):
     def make():
-        a, b, out = (_random(n, n, dtype=torch.bfloat16) for _ in range(3))
+        a, b, out = (_random(n, n, dtype=dtype) for _ in range(3))
         return lambda: torch.mm(a, b, out=out)
 
     return make
@@ -141,8 +141,8 @@ def slow_every_20th():
     return lambda: spin(10 if next(calls) % 20 else 500)
 
 
-# Nothing was tuned on these.
-UNSEEN = {
+# Library kernels, and bodies whose time varies.
+APPLIED = {
     "attention": attention,
     "layer_norm": layer_norm,
     "convolution": convolution,
@@ -154,6 +154,62 @@ UNSEEN = {
     "spin50ms": spinning(50_000),
     "two_modes": two_modes,
     "slow_every_20th": slow_every_20th,
+}
+
+
+def batched_product():
+    a, b = (_random(64, 256, 256, dtype=torch.float16) for _ in range(2))
+    return lambda: torch.bmm(a, b)
+
+
+def cross_entropy():
+    logits, labels = _random(4096, 8000), torch.randint(8000, (4096,), device="cuda")
+    return lambda: functional.cross_entropy(logits, labels)
+
+
+def embedding():
+    table, words = _random(50_000, 512), torch.randint(50_000, (8192,), device="cuda")
+    return lambda: functional.embedding(words, table)
+
+
+def top_k():
+    scores = _random(256, 4096)
+    return lambda: torch.topk(scores, 16)
+
+
+def transpose():
+    matrix = _random(1024, 1024)
+    return lambda: matrix.t().contiguous()
+
+
+def cupy_cumsum():
+    values = cp.random.default_rng(0).random(1 << 23, dtype=cp.float32)
+    return lambda: cp.cumsum(values)
+
+
+def copy_to_host():
+    source, target = _random(1 << 18), torch.empty(1 << 18).pin_memory()
+    return lambda: target.copy_(source, non_blocking=True)
+
+
+def jax_softmax():
+    import jax
+
+    softmax, values = jax.jit(jax.nn.softmax), jax.random.normal(jax.random.key(0), (4096, 2048))
+    return lambda: softmax(values)
+
+
+# Nothing was tuned on these. One that a change is tuned on belongs in APPLIED.
+HELD_OUT = {
+    "batched_product": batched_product,
+    "cross_entropy": cross_entropy,
+    "embedding": embedding,
+    "top_k": top_k,
+    "transpose": transpose,
+    "cupy_cumsum": cupy_cumsum,
+    "copy_to_host": copy_to_host,
+    "jax_softmax": jax_softmax,
+    "mm4096_float32": multiplying(4096, torch.float32),
 }
 
 # One kernel a call, so that Nsight Compute's flush before each kernel is a flush before each call.
@@ -227,7 +283,7 @@ AWKWARD = {
     "launches5000": lambda: lambda: [spin(1) for _ in range(5000)],
 }
 
-ALL = WORKLOADS | UNSEEN | COLD | AWKWARD
+ALL = WORKLOADS | APPLIED | HELD_OUT | COLD | AWKWARD
 
 
 def ready(name):

@@ -24,8 +24,8 @@ _STEPS_PER_SPAN = 200
 _BLUNT_SPAN, _RANKS_SPAN = 50e-6, 5e-3
 # However fine the timer, launches end on a grid of 0.1 to 0.2 us.
 _LAUNCH_GRID = 0.1e-6
-# JAX waits for the GPU once about 32 computations are in flight.
-_JAX_IN_FLIGHT = 16
+# JAX waits for the GPU once about 32 computations are in flight, and two spans can be.
+_JAX_BATCH = 8
 
 NO_WORK = Note("no_gpu_work", "the loop queued no work on the GPU; to time the host, drop use_cuda_time")
 
@@ -174,7 +174,7 @@ class CudaTimer(GpuTimer):
         seconds = min(_STEPS_PER_SPAN * calibration.held_spans(self.device).resolution, _BLUNT_SPAN)
         if self._uses_jax:
             seconds = _BLUNT_SPAN
-            self._batching.limit_to(_JAX_IN_FLIGHT)
+            self._batching.limit_to(_JAX_BATCH)
         return self._batching.held_batch(_RANKS_SPAN if self._release.has_peers else seconds)
 
     def _review(self, lap: Lap, batch: _Batch) -> bool:

@@ -12,8 +12,10 @@ from lapmark.results.intervals import union_length
 from lapmark.results.rows import Row
 from lapmark.timing.timers import Lap, Step, batch_for
 
-# Seconds of wall time, enough to make the wait for the records a small part of a batch.
-_BATCH_SECONDS = 500e-6
+# Seconds of a batch, which is about half of what collecting its records costs.
+_BATCH_SECONDS = 150e-6
+# Up to this length a batch has three passes, which meet the floors on samples and on passes together.
+_LONG_BATCH = 2e-3
 # Kernels that follow each other on one stream may overlap by this share without it mattering.
 _SLIGHT_OVERLAP = 0.005
 
@@ -35,6 +37,7 @@ class KernelTimer(GpuTimer):
         if not self._has_worked:
             self.device = locate(None).device
         self._tracer.start()
+        self._has_stray_work = True
 
     def prepare(self, step: Step) -> None:
         self._is_warming = step.warming
@@ -44,7 +47,16 @@ class KernelTimer(GpuTimer):
         if self.is_cold and not self._is_warming:
             wait_for_gpus()
             self.device.flusher.flush(LEGACY_STREAM)
-        self._tracer.discard()
+            self._has_stray_work = True
+        if self._has_stray_work:
+            self._tracer.discard()
+        self._has_stray_work = False
+        # The first launch after CUPTI is emptied costs the host 200 us, which are not the body's.
+        if self._has_worked and self.device.kernels:
+            self.device.kernels.launch_empty(LEGACY_STREAM, 1)
+
+    def pause(self) -> None:
+        self._has_stray_work = True
 
     def close(self) -> None:
         slices = self._tracer.take()
@@ -66,7 +78,8 @@ class KernelTimer(GpuTimer):
             # One pass may have run beside the next, and the union would count them as one.
             self._batches, lap.valid = False, self._is_warming
         pace = max(lap.seconds, lap.real) / lap.iterations
-        lap.best_batch = batch_for(_BATCH_SECONDS, pace) if self._batches else 1
+        if self._batches:
+            lap.best_batch = max(batch_for(_BATCH_SECONDS, pace), min(3, batch_for(_LONG_BATCH, pace)))
 
     def describe(self, row: Row, host_seconds: float) -> None:
         if not row.real_time:

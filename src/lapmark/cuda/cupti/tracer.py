@@ -12,8 +12,8 @@ from lapmark.cuda.device import active_devices
 from lapmark.results.intervals import Integers
 from lapmark.results.slices import Slices
 
-# It waits for the host, which is no work. A body may use it by hand.
-_BLOCKER = "lapmark_block"
+# One waits for the host, and a body may use it by hand. The other does nothing.
+_NO_WORK = ("lapmark_block", "lapmark_empty")
 
 
 def wait_for_gpus() -> None:
@@ -68,7 +68,10 @@ class Tracer:
         for number in range(len(self._names), int(name.max(initial=-1)) + 1):
             self._names.append(_cupti.slice_name(number).decode(errors="replace"))
         slices = Slices(start, end, device, stream, name, *_launches(correlation, calls), self._names)
-        return slices.where(name != self._names.index(_BLOCKER)) if _BLOCKER in self._names else slices
+        for ours in _NO_WORK:
+            if ours in self._names:
+                slices = slices.where(slices.name != self._names.index(ours))
+        return slices
 
     def _records(self) -> tuple[bytes, bytes, int]:
         wait_for_gpus()
