@@ -91,6 +91,19 @@ def test_cupti_is_attached_once_for_a_series_of_benchmarks_and_gone_after_it(gpu
     assert (gpu["cupti_subscriptions"], gpu["cupti_attached"]) == (1, 0)
 
 
+def test_measure_inside_a_series_runs_without_cupti(gpu):
+    attached = set()
+
+    def body(state):
+        if state.range(0) == 2:
+            lapmark.measure(lambda: (attached.add(gpu["cupti_attached"]), gpu.launch(10e-6)), "cuda")
+        for _ in state:
+            gpu.launch(10e-6)
+
+    rows = run_body(body, lambda each: each.use_kernel_time().dense_range(1, 2))
+    assert (attached, [row.real_time for row in rows]) == ({0}, approx([10, 10]))
+
+
 def test_a_dry_run_needs_no_cupti(gpu):
     row = time_loop(lambda state: gpu.launch(10e-6), kernel_time, dry_run=True, kernels=True)
     assert (row.skip, gpu["cupti_subscriptions"]) == (None, 0)

@@ -95,6 +95,12 @@ def test_passes_on_fresh_streams_do_not_hide_each_other(sim, blocking):
     assert row.real_time == approx(10.8, abs=0.01)
 
 
+def test_passes_that_overlap_only_in_part_do_not_share_a_span(sim):
+    streams = itertools.cycle([sim.new_stream() for _ in range(8)])
+    row = time_loop(lambda state: (sim.launch(72e-6), sim.launch(90e-6, next(streams))))
+    assert row.real_time == approx(90.8, abs=0.01)
+
+
 def test_streams_that_overlap_within_a_pass_count_once(sim):
     streams = [sim.new_stream() for _ in range(4)]
     row = time_loop(lambda state: [sim.launch(100e-6, stream) for stream in streams])

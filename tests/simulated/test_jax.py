@@ -6,7 +6,9 @@ import types
 
 import pytest
 from pytest import approx
-from timed import time_loop
+from timed import codes, run_body, time_loop
+
+import lapmark
 
 
 @pytest.fixture
@@ -32,7 +34,30 @@ def test_the_callback_is_left_out(jax, microseconds):
 
 def test_a_callback_that_is_late_now_and_then_is_left_out(jax):
     callbacks = itertools.cycle([100e-6] * 20 + [600e-6])
-    assert time_loop(lambda state: jax(60e-6, next(callbacks))).real_time == approx(60.8, abs=0.01)
+    row = time_loop(lambda state: jax(60e-6, next(callbacks)))
+    assert (row.real_time, codes(row)) == (approx(60.8, abs=0.01), [])
+
+
+def test_timers_made_in_each_pass_share_what_is_known_of_the_callback(sim, jax):
+    callbacks = itertools.cycle([100e-6] * 9 + [2e-3])
+
+    def body(state):
+        for _ in state:
+            with lapmark.cuda.EventTimer() as other:
+                sim.launch(20e-6)
+            with lapmark.cuda.EventTimer() as timer:
+                jax(60e-6, next(callbacks))
+            state.set_iteration_time(other.elapsed + timer.elapsed)
+
+    [row] = run_body(body, lambda each: each.use_manual_time().iterations(100))
+    assert (row.real_time, codes(row)) == (approx(81.6, abs=1.5), [])
+
+
+def test_work_on_a_side_stream_that_could_be_the_callback_is_noted(sim, jax):
+    side = sim.new_stream()
+    assert codes(time_loop(lambda state: (jax(20e-6, 50e-6), sim.launch(300e-6, side)))) == [
+        "jax_stream_only"
+    ]
 
 
 def test_longer_work_on_the_current_stream_counts_without_the_callback(sim, jax):

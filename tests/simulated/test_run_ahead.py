@@ -82,3 +82,14 @@ def test_an_error_with_a_span_pending_leaves_nothing_for_the_next_benchmark(sim)
 
     assert run_body(body)[0].skip == ("ValueError: late", True)
     assert (sim["holds"], sim["unfinished"], sim["timeouts"]) == (0, 0, 0)
+
+
+def test_a_spoiled_batch_restarts_the_samples_at_once(sim):
+    def work(state):
+        sim.launch(200e-6)
+        if state.iterations == 10:
+            with state.paused(), lapmark.cuda.EventTimer():
+                sim.synchronize()
+
+    row = time_loop(work, lambda each: each.use_cuda_time().stop("samples", count=200))
+    assert (len(row.details["samples"]), row.iterations) == (200, approx(211, abs=1))

@@ -12,6 +12,8 @@ _SHORT_PASS = 100e-6
 _CHEAP_PASS = 30e-6
 # Seconds that handing work to another stream and back can add to a span.
 _HANDOVER = 2e-6
+# The share that a pass can gain merely from following another, as copies do.
+_SLIGHT_OVERLAP = 0.08
 
 
 class Batching:
@@ -59,7 +61,7 @@ class Batching:
             self._lone_pass = per_pass
             return False
         lone, self._lone_pass = self._lone_pass, None
-        if lone is None or per_pass >= min(0.8 * lone, lone - _HANDOVER):
+        if lone is None or lone - per_pass <= max(_HANDOVER, _SLIGHT_OVERLAP * lone):
             return False
         self.limit_to(1)
         return True

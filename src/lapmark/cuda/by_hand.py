@@ -71,6 +71,7 @@ class EventTimer(_ByHand):
     ) -> None:
         super().__init__(stream, block, clock)
         self._timer: StreamTimer | None = None
+        self._jax = JaxSigns()
         self._reading: Reading | None = None
         self._is_finished = False
 
@@ -80,7 +81,9 @@ class EventTimer(_ByHand):
         stream = self._options.stream
         place = locate(stream)
         if self._join_current_job() or self._timer is None or self._timer.place != place:
-            self._timer = StreamTimer(place, self._method, JaxSigns() if stream is None else None)
+            self._jax = self._job.once(JaxSigns, JaxSigns) if self._job else self._jax
+            self._jax.is_absent = False  # That may have been another timer's finding.
+            self._timer = StreamTimer(place, self._method, self._jax if stream is None else None)
         self._reading, self._is_finished = None, False
         try:
             if not place.device.holds:
@@ -118,6 +121,8 @@ class EventTimer(_ByHand):
             if reading.escaped or not (reading.saw_work or _cuda.has_context_events()):
                 self._method.use_host_clock(ESCAPED)
                 self._spoil(ESCAPED)
+            if self._job and self._jax.note:
+                self._job.note(self._jax.note)
         return max(self._reading.seconds, 0.0)
 
     @property

@@ -7,13 +7,18 @@ from dataclasses import dataclass
 from lapmark import _cuda
 from lapmark.cuda.spans import EventPair
 from lapmark.cuda.streams import Place
+from lapmark.results.rows import Note
 
 # Streams that are let go together delay each other's events by up to this many seconds.
 _CROSSTALK = 2.5e-6
-# After each computation JAX runs a host callback on another stream, which takes up to this long.
-_CALLBACK = 400e-6
-# It needs a turn on the CPU, so now and then it comes this late.
-_LATE_CALLBACK = 4e-3
+# Seconds of the callback, which follows each computation on another stream. It needs a turn on the CPU,
+# so it is slow on a busy host, and once a body is known to be JAX's it may be later still.
+_SLOW_CALLBACK, _CALLBACK, _LATE_CALLBACK = 250e-6, 400e-6, 4e-3
+
+_UNSURE = Note(
+    "jax_stream_only",
+    "what ran on after JAX's work was left out as its callback; use_kernel_time() counts any side streams",
+)
 
 
 @dataclass(slots=True)
@@ -23,8 +28,14 @@ class JaxSigns:
     is_used: bool = False
     # The body works without JAX, so the watch would only add noise.
     is_absent: bool = False
-    # Nothing but the callback outlasted the watched streams.
-    is_covered: bool = False
+    # Of the spans that were taken for JAX's: how many, and how many had a long wait for other streams.
+    spans: int = 0
+    long_waits: int = 0
+
+    @property
+    def note(self) -> Note | None:
+        """No event tells a slow callback from work on a side stream."""
+        return _UNSURE if self.long_waits > max(2, self.spans / 5) else None
 
 
 class JaxWatch:
@@ -52,10 +63,11 @@ class JaxWatch:
         if on_jax <= _CROSSTALK:
             signs.is_absent = not signs.is_used and max(on_held, everywhere - 3 * _CROSSTALK) > cost
             return on_held if everywhere - on_held < 3 * _CROSSTALK else everywhere
-        signs.is_used = True
+        signs.is_used, signs.is_absent = True, False
         # The held stream is never quite idle: each of JAX's calls takes about a microsecond of it.
         watched = max(on_jax, on_held)
-        if everywhere - watched >= (_LATE_CALLBACK if signs.is_covered else _CALLBACK):
+        if everywhere - watched >= (_LATE_CALLBACK if signs.spans else _CALLBACK):
             return everywhere
-        signs.is_covered = True
+        signs.spans += 1
+        signs.long_waits += everywhere - watched > _SLOW_CALLBACK
         return watched

@@ -42,14 +42,14 @@ class _Batch:
 
 
 class CudaTimer(GpuTimer):
-    """Where the pacer can wait for a time, the next batch is queued while the GPU runs the last one."""
+    """Where the pacer allows it, the next batch is queued while the GPU runs the last one."""
 
     def __init__(self, options: GpuOptions) -> None:
         super().__init__(options.cache)
         self._stream = options.stream
         self._method = Method(options.block, options.clock)
         self._batching = Batching(self.is_cold)
-        # It would add about 0.3 us to a cold span.
+        # The host's launches would add about 0.3 us to a cold span, and up to 3 us to one with side streams.
         self._may_run_ahead = not self.is_cold
         self._uses_side_streams = False
         self._release = CommonRelease(self._method)
@@ -138,7 +138,7 @@ class CudaTimer(GpuTimer):
         pending, self._pending = self._pending, None
         if pending:
             self._complete(*pending)
-        if self._may_wait(batch):
+        if (not pending or pending[0].valid) and self._defers(batch):
             lap.is_pending, self._pending = True, (lap, batch)
             if len(self._timers) == 1:
                 self._timers.append(StreamTimer(batch.timer.place, self._method, self._jax))
@@ -148,13 +148,12 @@ class CudaTimer(GpuTimer):
             lap.blocks, lap.best_batch = self._method.blocks, self._best_batch()
         lap.wall += _core.now() - began
 
-    def _may_wait(self, batch: _Batch) -> bool:
+    def _defers(self, batch: _Batch) -> bool:
         """Only a held span reads the same whether or not the GPU was idle before it."""
         is_held = batch.timer.is_held and not (batch.timer.stalled or batch.reading.stalled)
         is_alone = self._scouts.are_done and not self._release.has_peers
-        # The host's launches add up to 3 us to a span with side streams, but nothing to JAX's own.
-        is_robust = self._may_run_ahead and (self._uses_jax or not self._uses_side_streams)
-        return batch.step.can_wait and is_held and is_alone and is_robust
+        is_disturbed = not self._may_run_ahead or (self._uses_side_streams and not self._uses_jax)
+        return batch.step.may_defer and is_held and is_alone and not is_disturbed
 
     def _complete(self, lap: Lap, batch: _Batch) -> None:
         self._read_span(batch)
@@ -205,8 +204,8 @@ class CudaTimer(GpuTimer):
         super().describe(row, host_seconds)
         method, seconds = self._method, row.real_seconds
         row.details.update(blocked=method.blocks, clock="host" if method.uses_host_clock else "events")
-        if method.note:
-            row.add_note(method.note)
+        for note in filter(None, [method.note, self._jax.note if self._jax else None]):
+            row.add_note(note)
         if not method.blocks:
             return
         floor = calibration.held_spans(self.device).floor

@@ -24,11 +24,11 @@ class StopRule:
         """Called whenever sampling starts afresh."""
 
     def should_stop(self, samples: Samples) -> str | bool | None:
-        """Called after each sample. Return a reason, or True, to stop."""
+        """Called after each sample, or as `samples_until_asked` allows. Return a reason, or True, to stop."""
         raise NotImplementedError
 
-    def samples_to_go(self, samples: Samples) -> int:
-        """How many more may be taken without asking, which lets a GPU timer keep its device busy."""
+    def samples_until_asked(self, samples: Samples) -> int:
+        """How many may be taken before `should_stop` is due, which lets a GPU timer keep its device busy."""
         return self.min_samples - samples.count
 
 
@@ -51,7 +51,7 @@ class Precision(StopRule):
     def start(self) -> None:
         self._last_look = (0, 0.0, math.inf)
 
-    def samples_to_go(self, samples: Samples) -> int:
+    def samples_until_asked(self, samples: Samples) -> int:
         count = samples.count
         for_passes = math.ceil((_FLOOR_PASSES - samples.passes) * count / samples.passes)
         to_floor = max(_FLOOR_SAMPLES - count, for_passes)

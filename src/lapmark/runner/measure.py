@@ -61,8 +61,8 @@ class _UnlessIdle(StopRule):
     def start(self) -> None:
         self._rule.start()
 
-    def samples_to_go(self, samples: Samples) -> int:
-        return self._rule.samples_to_go(samples)
+    def samples_until_asked(self, samples: Samples) -> int:
+        return self._rule.samples_until_asked(samples)
 
     def should_stop(self, samples: Samples) -> str | bool | None:
         if not samples.total:
@@ -97,6 +97,7 @@ def _row(
     plan = plan_for(family, _SETTINGS)
     rule = plan.rule or MinTime()
     plan = plan._replace(rule=_UnlessIdle(rule) if unless_idle else rule)
+    detach_cupti()  # A suite that is running may have left it attached.
     try:
         outcome = Execution(Instance(family, family.name, (), {}, 1), plan, _SETTINGS, Managers()).repeat()
     finally:

@@ -79,7 +79,7 @@ class Sampler:
         self._done = 0
         # Batches that are not samples yet, and how many may gather before the rule is asked again.
         self._batches: list[list[Lap]] = []
-        self._unasked = 1
+        self._batches_until_asked = 1
         self._resolution = self._timer.resolution
         self._rule.start()
 
@@ -99,8 +99,13 @@ class Sampler:
                 self._take_batches()
                 if self.stop_reason:
                     return STOP
-        can_wait = len(self._batches) + 1 < self._unasked and now() - self._began < self._plan.max_time
-        return Step(min(self._pilot.batch, self.max_iterations - self._done), False, can_wait)
+        return Step(min(self._pilot.batch, self.max_iterations - self._done), False, self._may_defer())
+
+    def _may_defer(self) -> bool:
+        batches = self._batches
+        if len(batches) + 1 >= self._batches_until_asked or (batches and not batches[-1][0].valid):
+            return False
+        return now() - self._began < self._plan.max_time
 
     def _take_batches(self) -> None:
         batches, self._batches = self._batches, []
@@ -115,7 +120,7 @@ class Sampler:
             self._add(laps)
         self.stop_reason = self._reason_to_stop()
         if not (self._plan.iterations or self._pilot.is_slow):
-            self._unasked = self._rule.samples_to_go(self.samples)
+            self._batches_until_asked = self._rule.samples_until_asked(self.samples)
 
     def _add(self, laps: list[Lap]) -> None:
         seconds, iterations, passes = 0.0, 0, 0

@@ -19,7 +19,7 @@ class Step(NamedTuple):
     # The batch is only to warm up, and its time will be thrown away.
     warming: bool = False
     # Another batch follows whatever this one reads, so the timer may leave its lap pending.
-    can_wait: bool = False
+    may_defer: bool = False
 
 
 STOP = Step(0)
@@ -44,7 +44,7 @@ class Lap:
     best_batch: int = 1
     # Whether the timer will hold a stream in the next batch.
     blocks: bool = True
-    # Whether the timer put off `seconds` and `valid`. They are there once the next lap has been read.
+    # Whether the timer put it off. It then gets only `seconds` and `valid`, when the next lap is read.
     is_pending: bool = False
 
 
