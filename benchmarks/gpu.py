@@ -113,7 +113,7 @@ def warm(names, criteria):
     holdable = [name for name in names if name not in UNHOLDABLE]
     nvbench = {f"NVBench {each}": gpu_references.nvbench(each, holdable) for each in criteria}
     calls = {name: workloads.ready(name) for name in names}
-    suites = [through_register(calls) for _ in range(3)]
+    suites = [through_register(calls) for _ in range(RERUNS)]
     times, walls = {}, {}
     for name, call in calls.items():
         reruns = [timed(lapmark.measure, call) for _ in range(RERUNS if name != "spin50ms" else 2)]

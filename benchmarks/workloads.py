@@ -119,6 +119,11 @@ def pinned_copy():
     return lambda: target.copy_(source, non_blocking=True)
 
 
+def copy_to_host():
+    source, target = _random(1 << 18), torch.empty(1 << 18).pin_memory()
+    return lambda: target.copy_(source, non_blocking=True)
+
+
 def jax_step():
     import jax
     import jax.numpy as jnp
@@ -150,6 +155,7 @@ APPLIED = {
     "cupy_sort": cupy_sort,
     "cupy_fft": cupy_fft,
     "pinned_copy": pinned_copy,
+    "copy_to_host": copy_to_host,
     "jax_step": jax_step,
     "spin50ms": spinning(50_000),
     "two_modes": two_modes,
@@ -187,9 +193,9 @@ def cupy_cumsum():
     return lambda: cp.cumsum(values)
 
 
-def copy_to_host():
-    source, target = _random(1 << 18), torch.empty(1 << 18).pin_memory()
-    return lambda: target.copy_(source, non_blocking=True)
+def device_copy():
+    source, target = _random(1 << 22), _random(1 << 22)
+    return lambda: target.copy_(source)
 
 
 def jax_softmax():
@@ -207,7 +213,7 @@ HELD_OUT = {
     "top_k": top_k,
     "transpose": transpose,
     "cupy_cumsum": cupy_cumsum,
-    "copy_to_host": copy_to_host,
+    "device_copy": device_copy,
     "jax_softmax": jax_softmax,
     "mm4096_float32": multiplying(4096, torch.float32),
 }

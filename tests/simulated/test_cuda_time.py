@@ -101,6 +101,18 @@ def test_passes_that_overlap_only_in_part_do_not_share_a_span(sim):
     assert row.real_time == approx(90.8, abs=0.01)
 
 
+@pytest.mark.parametrize("hiccup", [0, 10e-6])
+def test_a_cost_that_only_a_spans_first_pass_pays_is_shared(sim, hiccup):
+    spans, calls = set(), itertools.count()
+
+    def copy(state):
+        is_first = sim["lapmark_block"] not in spans
+        spans.add(sim["lapmark_block"])
+        sim.launch(12e-6 + is_first * 3.6e-6 + (next(calls) == 1) * hiccup)
+
+    assert time_loop(copy).real_time == approx(12.8 + 3.6 / 4, abs=0.01)
+
+
 def test_streams_that_overlap_within_a_pass_count_once(sim):
     streams = [sim.new_stream() for _ in range(4)]
     row = time_loop(lambda state: [sim.launch(100e-6, stream) for stream in streams])

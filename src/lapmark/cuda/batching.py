@@ -10,10 +10,6 @@ _LONG_SPAN = 1e-3
 _SHORT_PASS = 100e-6
 # Below this many seconds on the host and on the GPU, a pass costs less than the span around it.
 _CHEAP_PASS = 30e-6
-# Seconds that handing work to another stream and back can add to a span.
-_HANDOVER = 2e-6
-# The share that a pass can gain merely from following another, as copies do.
-_SLIGHT_OVERLAP = 0.08
 
 
 class Batching:
@@ -24,7 +20,6 @@ class Batching:
         self._host_pace: float | None = None
         self._gpu_pace = self._pace = _LONG_SPAN
         self._pass_size = 1
-        self._lone_pass: float | None = None
 
     def learn(self, lap: Lap, stalled: bool) -> None:
         self._pass_size = lap.iterations // lap.passes
@@ -53,15 +48,3 @@ class Batching:
             # With three or four passes in each, the floors on spans and on passes are met together.
             wanted = max(wanted, 4 if pace < _CHEAP_PASS else min(3, batch_for(_LONG_SPAN, pace)))
         return min(wanted, self._limit)
-
-    def passes_overlap(self, lap: Lap) -> bool:
-        """Passes that each take a stream of their own run side by side, so they cannot share a span."""
-        per_pass = lap.seconds / lap.passes
-        if lap.passes == 1:
-            self._lone_pass = per_pass
-            return False
-        lone, self._lone_pass = self._lone_pass, None
-        if lone is None or lone - per_pass <= max(_HANDOVER, _SLIGHT_OVERLAP * lone):
-            return False
-        self.limit_to(1)
-        return True

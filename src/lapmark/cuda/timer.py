@@ -10,6 +10,7 @@ from lapmark.cuda.device import Device
 from lapmark.cuda.gpu_timer import GpuTimer
 from lapmark.cuda.jax_watch import JaxSigns
 from lapmark.cuda.method import Method
+from lapmark.cuda.overlap import OverlapCheck
 from lapmark.cuda.scouts import Scouts
 from lapmark.cuda.stream_timer import ESCAPED, Reading, StreamTimer
 from lapmark.cuda.streams import LEGACY_STREAM, Place, locate
@@ -49,9 +50,10 @@ class CudaTimer(GpuTimer):
         self._stream = options.stream
         self._method = Method(options.block, options.clock)
         self._batching = Batching(self.is_cold)
+        self._overlap = OverlapCheck()
         # The host's launches would add about 0.3 us to a cold span, and up to 3 us to one with side streams.
         self._may_run_ahead = not self.is_cold
-        self._uses_side_streams = False
+        self._left_own_stream = False
         self._release = CommonRelease(self._method)
         self._scouts = Scouts(self._method)
         self._jax = JaxSigns() if options.stream is None else None
@@ -70,6 +72,10 @@ class CudaTimer(GpuTimer):
     @property
     def _uses_jax(self) -> bool:
         return self._jax is not None and self._jax.is_used
+
+    @property
+    def _uses_side_streams(self) -> bool:
+        return self._left_own_stream and not self._uses_jax
 
     def begin(self) -> None:
         self._method.forgive()
@@ -152,8 +158,8 @@ class CudaTimer(GpuTimer):
         """Only a held span reads the same whether or not the GPU was idle before it."""
         is_held = batch.timer.is_held and not (batch.timer.stalled or batch.reading.stalled)
         is_alone = self._scouts.are_done and not self._release.has_peers
-        is_disturbed = not self._may_run_ahead or (self._uses_side_streams and not self._uses_jax)
-        return batch.step.may_defer and is_held and is_alone and not is_disturbed
+        is_harmless = self._may_run_ahead and not self._uses_side_streams
+        return batch.step.may_defer and is_held and is_alone and is_harmless
 
     def _complete(self, lap: Lap, batch: _Batch) -> None:
         self._read_span(batch)
@@ -163,13 +169,15 @@ class CudaTimer(GpuTimer):
         if batch.timer.is_held:
             self._method.record(max(lap.wall, lap.seconds), reading.stalled)
         if batch.step.warming:
-            self._uses_side_streams = batch.timer.outlasted_own_stream()
+            self._left_own_stream = batch.timer.outlasted_own_stream()
         else:
             lap.valid &= self._review(lap, batch)
 
     def _best_batch(self) -> int:
         if not self._method.blocks:
             return self._batching.open_batch()
+        if self._overlap.is_found:
+            return 1
         seconds = min(_STEPS_PER_SPAN * calibration.held_spans(self.device).resolution, _BLUNT_SPAN)
         if self._uses_jax:
             seconds = _BLUNT_SPAN
@@ -192,7 +200,7 @@ class CudaTimer(GpuTimer):
         if not self._scouts.are_done and (others := self._scouts.report()):
             self._follow(others)
             return False
-        return not (batch.timer.is_held and self._batching.passes_overlap(lap))
+        return not (batch.timer.is_held and self._overlap.changes_verdict(lap, self._uses_side_streams))
 
     def _follow(self, others: set[Device]) -> None:
         if self._saw_work or len(others) > 1:
