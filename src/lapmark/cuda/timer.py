@@ -51,8 +51,6 @@ class CudaTimer(GpuTimer):
         self._method = Method(options.block, options.clock)
         self._batching = Batching(self.is_cold)
         self._overlap = OverlapCheck()
-        # The host's launches would add about 0.3 us to a cold span, and up to 3 us to one with side streams.
-        self._may_run_ahead = not self.is_cold
         self._left_own_stream = False
         self._release = CommonRelease(self._method)
         self._scouts = Scouts(self._method)
@@ -158,8 +156,10 @@ class CudaTimer(GpuTimer):
         """Only a held span reads the same whether or not the GPU was idle before it."""
         is_held = batch.timer.is_held and not (batch.timer.stalled or batch.reading.stalled)
         is_alone = self._scouts.are_done and not self._release.has_peers
-        is_harmless = self._may_run_ahead and not self._uses_side_streams
-        return batch.step.may_defer and is_held and is_alone and is_harmless
+        # The host's launches add up to 1 us to a span, or 3 us with side streams: too much for a lone pass.
+        is_harmless = batch.step.iterations > 1 and not self._uses_side_streams
+        # Repeated stalls may come from a framework's limit on the work in flight.
+        return batch.step.may_defer and is_held and is_alone and is_harmless and self._method.stalls < 2
 
     def _complete(self, lap: Lap, batch: _Batch) -> None:
         self._read_span(batch)
@@ -189,9 +189,7 @@ class CudaTimer(GpuTimer):
         reading = batch.reading
         if reading.stalled:
             if self._method.stalls > 1:
-                # A framework may limit the work in flight.
                 self._batching.limit_to(lap.iterations // 4)
-                self._may_run_ahead = False
             return False
         if reading.escaped or not (reading.saw_work or self._saw_work or _cuda.has_context_events()):
             self._method.use_host_clock(ESCAPED)
