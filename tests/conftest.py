@@ -80,14 +80,10 @@ def loaded_simulator(libcuda):
 @pytest.fixture
 def sim(loaded_simulator, clock):
     """The real extension on a simulated GPU, in scripted time."""
-    from lapmark.cuda import calibration, device, nvml, streams
-
     loaded_simulator.reset(clock)
     loaded_simulator.use_device(0)
     yield loaded_simulator
     lapmark.clear_registered_benchmarks()
-    for module in (calibration, device, nvml, streams):
-        for function in vars(module).values():
-            getattr(function, "cache_clear", lambda: None)()
+    simulator.forget_devices()
     gc.collect()
     loaded_simulator.reset()

@@ -86,14 +86,6 @@ def test_a_stuck_kernel_times_out(on_gpu):
     assert stem(row := between(rows)[0]) == "fault" and "timed out" in row["error_message"]
 
 
-def forget_devices():
-    from lapmark.cuda import calibration, device, streams
-
-    for module in (calibration, device, streams):
-        for function in vars(module).values():
-            getattr(function, "cache_clear", lambda: None)()
-
-
 @pytest.mark.parametrize("cache", ["warm", "cold"])
 def test_each_driver_call_may_fail_in_turn(cache, sim, capsys):
     def body(state):
@@ -104,7 +96,7 @@ def test_each_driver_call_may_fail_in_turn(cache, sim, capsys):
         lapmark.BENCHMARK(body, name).use_cuda_time(cache=cache).iterations(2).unit("us")
     errors = 0
     for call in itertools.count(1):
-        forget_devices()
+        simulator.forget_devices()
         sim["fail_with"], sim["fail_at_call"] = 999, sim["calls"] + call
         rows = lapmark.run().rows
         failed = [row for row in rows if row.skip]

@@ -26,6 +26,15 @@ def environment(library, **variables):
     return {**os.environ, "LD_LIBRARY_PATH": str(library.parent), "PYTHONPATH": path, **variables}
 
 
+def forget_devices():
+    """Drops all that lapmark keeps per device, as a new process would."""
+    from lapmark.cuda import calibration, device, nvml, streams
+
+    for module in (calibration, device, nvml, streams):
+        for function in vars(module).values():
+            getattr(function, "cache_clear", lambda: None)()
+
+
 class Gpu:
     def __init__(self, library="libcuda.so.1"):
         self._driver = driver = ctypes.CDLL(str(library))
