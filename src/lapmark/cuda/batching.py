@@ -12,6 +12,11 @@ _SHORT_PASS = 100e-6
 _CHEAP_PASS = 30e-6
 
 
+def floor_batch(seconds: float, pace: float) -> int:
+    """Three passes, which meet the floors on samples and on passes together, or fewer that fill `seconds`."""
+    return min(3, batch_for(seconds, pace))
+
+
 class Batching:
     def __init__(self, is_cold: bool) -> None:
         self._is_cold = is_cold
@@ -45,6 +50,5 @@ class Batching:
         pace = self._pace
         wanted = min(batch_for(seconds, self._gpu_pace), batch_for(seconds + _LONG_SPAN, pace))
         if self._gpu_pace <= _SHORT_PASS:
-            # With three or four passes in each, the floors on spans and on passes are met together.
-            wanted = max(wanted, 4 if pace < _CHEAP_PASS else min(3, batch_for(_LONG_SPAN, pace)))
+            wanted = max(wanted, 4 if pace < _CHEAP_PASS else floor_batch(_LONG_SPAN, pace))
         return min(wanted, self._limit)

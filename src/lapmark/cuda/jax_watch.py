@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from lapmark import _cuda
 from lapmark.cuda.spans import EventPair
-from lapmark.cuda.streams import Place
+from lapmark.cuda.streams import Place, jax_stream
 from lapmark.results.rows import Note
 
 # Streams that are let go together delay each other's events by up to this many seconds.
@@ -31,6 +31,10 @@ class JaxSigns:
     # Of the spans that were taken for JAX's: how many, and how many had a long wait for other streams.
     spans: int = 0
     long_waits: int = 0
+
+    def watch(self, place: Place) -> JaxWatch | None:
+        stream = None if self.is_absent or not _cuda.has_context_events() else jax_stream(place.device)
+        return JaxWatch(place, stream, self) if stream else None
 
     @property
     def note(self) -> Note | None:

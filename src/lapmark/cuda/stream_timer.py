@@ -10,10 +10,10 @@ from lapmark import _cuda
 from lapmark._core import now
 from lapmark.cuda import calibration
 from lapmark.cuda.device import active_devices
-from lapmark.cuda.jax_watch import JaxSigns, JaxWatch
+from lapmark.cuda.jax_watch import JaxSigns
 from lapmark.cuda.method import Method
 from lapmark.cuda.spans import EventSpan, Hold, HostSpan
-from lapmark.cuda.streams import Place, jax_stream
+from lapmark.cuda.streams import Place
 
 # A synchronisation that takes longer than this had work to wait for.
 _IDLE_SYNCHRONISATION = 20e-6
@@ -54,10 +54,7 @@ class StreamTimer:
         self._own_end: _cuda.Event | None = None
         self.is_open = False
         method.fit_to(place.device)
-        self._jax: JaxWatch | None = None
-        may_watch = jax and not jax.is_absent and method.blocks and _cuda.has_context_events()
-        if jax and may_watch and (stream := jax_stream(place.device)):
-            self._jax = JaxWatch(place, stream, jax)
+        self._jax = jax.watch(place) if jax and method.blocks else None
 
     def start(self, *, hold: bool, flush: bool = False) -> None:
         device, stream = self.place

@@ -67,8 +67,6 @@ class Bench:
             plan = self._plans.get(family) or self._plans.setdefault(family, plan_for(family, self._settings))
             execution = Execution(instance, plan, self._settings, self._managers, team or self._alone)
         self._pipes.silence_closed()
-        if family.clock != "kernel_time":
-            detach_cupti()
         self._has_gpu_timer = family.gpu is not None
         # After a crash only the names of the frames can be printed, so one frame is named for the instance.
         self._call.__code__ = _benchmark.__code__.replace(co_name=f"the benchmark {instance.name}")

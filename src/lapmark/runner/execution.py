@@ -95,6 +95,8 @@ class Execution:
     def repeat(self) -> Outcome | None:
         """Run the next repetition. After the last one, the outcome."""
         instance = self._instance
+        if instance.family.clock != "kernel_time":
+            instruments.detach_cupti()
         row = blank_row(instance, self._settings, len(self._rows))
         collecting, thresholds = gc.isenabled(), gc.get_threshold()
         size = 0

@@ -97,7 +97,6 @@ def _row(
     plan = plan_for(family, _SETTINGS)
     rule = plan.rule or MinTime()
     plan = plan._replace(rule=_UnlessIdle(rule) if unless_idle else rule)
-    detach_cupti()  # A suite that is running may have left it attached.
     try:
         outcome = Execution(Instance(family, family.name, (), {}, 1), plan, _SETTINGS, Managers()).repeat()
     finally:

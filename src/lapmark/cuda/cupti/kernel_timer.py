@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lapmark.cuda.batching import floor_batch
 from lapmark.cuda.calibration import FINEST_STEP
 from lapmark.cuda.cupti.library import ProfilingError
 from lapmark.cuda.cupti.tracer import Tracer, wait_for_gpus
@@ -14,7 +15,7 @@ from lapmark.timing.timers import Lap, Step, batch_for
 
 # Seconds of a batch, which is about half of what collecting its records costs.
 _BATCH_SECONDS = 150e-6
-# Up to this length a batch has three passes, which meet the floors on samples and on passes together.
+# Seconds of a batch beside which collecting hardly counts.
 _LONG_BATCH = 2e-3
 # Kernels that follow each other on one stream may overlap by this share without it mattering.
 _SLIGHT_OVERLAP = 0.005
@@ -79,7 +80,7 @@ class KernelTimer(GpuTimer):
             self._batches, lap.valid = False, self._is_warming
         pace = max(lap.seconds, lap.real) / lap.iterations
         if self._batches:
-            lap.best_batch = max(batch_for(_BATCH_SECONDS, pace), min(3, batch_for(_LONG_BATCH, pace)))
+            lap.best_batch = max(batch_for(_BATCH_SECONDS, pace), floor_batch(_LONG_BATCH, pace))
 
     def describe(self, row: Row, host_seconds: float) -> None:
         if not row.real_time:
