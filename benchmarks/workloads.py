@@ -114,9 +114,12 @@ def cupy_fft():
     return lambda: cp.fft.fft(values)
 
 
-def pinned_copy():
-    source, target = torch.randn(1 << 20).pin_memory(), _random(1 << 20)
-    return lambda: target.copy_(source, non_blocking=True)
+def copying_to_device(count):
+    def make():
+        source, target = torch.randn(count).pin_memory(), _random(count)
+        return lambda: target.copy_(source, non_blocking=True)
+
+    return make
 
 
 def copy_to_host():
@@ -154,7 +157,8 @@ APPLIED = {
     "triton_softmax": triton_softmax,
     "cupy_sort": cupy_sort,
     "cupy_fft": cupy_fft,
-    "pinned_copy": pinned_copy,
+    "small_copy": copying_to_device(1 << 14),
+    "pinned_copy": copying_to_device(1 << 20),
     "copy_to_host": copy_to_host,
     "jax_step": jax_step,
     "spin50ms": spinning(50_000),

@@ -55,6 +55,13 @@ class Context {
     check(driver().cuCtxSynchronize(), "cuCtxSynchronize");
   }
 
+  bool is_idle(Handle stream) const {
+    const Current current(handle_);
+    const Status status = driver().cuStreamQuery(stream);
+    if (status != kNotReady) check(status, "cuStreamQuery");
+    return status == kSuccess;
+  }
+
  private:
   int device_;
   Handle handle_ = nullptr;

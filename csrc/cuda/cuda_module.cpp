@@ -90,6 +90,10 @@ PYBIND11_MODULE(_cuda, module) {
       .def_property_readonly("handle", [](const Context& self) { return address(self.handle()); })
       .def("push", &Context::push)
       .def("pop", &Context::pop)
+      .def(
+          "is_idle",
+          [](const Context& self, Address stream) { return self.is_idle(handle(stream)); },
+          WithoutGil())
       .def("synchronize", &Context::synchronize, WithoutGil());
 
   py::class_<Event>(module, "Event")

@@ -40,6 +40,7 @@ constexpr unsigned kHostAllocDeviceMap = 2;
   X(cuCtxPopCurrent_v2, Handle*)                                                                  \
   X(cuCtxSynchronize, void)                                                                       \
   X(cuStreamGetCtx, Handle, Handle*)                                                              \
+  X(cuStreamQuery, Handle)                                                                        \
   X(cuStreamWaitEvent, Handle, Handle, unsigned)                                                  \
   X(cuEventCreate, Handle*, unsigned)                                                             \
   X(cuEventDestroy_v2, Handle)                                                                    \

@@ -45,16 +45,32 @@ def test_the_current_stream_of_pytorch_or_cupy_is_used_and_a_given_one_too(workl
         assert lapmark.measure(lambda: spin(20, stream), stream=given).mean == approx(21.5e-6, abs=2e-6)
 
 
-def test_passes_on_fresh_streams_do_not_hide_each_other(workloads):
+@pytest.mark.parametrize("non_blocking", [False, True])
+def test_passes_on_fresh_streams_do_not_hide_each_other(workloads, non_blocking):
     cupy, spin = workloads["cp"], workloads["spin"]
-    assert lapmark.measure(lambda: spin(10, cupy.cuda.Stream(non_blocking=True))).mean > 10e-6
+    assert lapmark.measure(lambda: spin(4, cupy.cuda.Stream(non_blocking=non_blocking))).mean > 4e-6
 
 
 @pytest.mark.parametrize("name", ["jax_step", "jax_product"])
 def test_jax_is_timed_without_its_callback(workloads, name):
     pytest.importorskip("jax")
     call = workloads["ready"](name)
-    assert lapmark.measure(call).mean == approx(lapmark.measure(call, "kernel").mean, rel=0.1)
+    assert lapmark.measure(call).mean == approx(lapmark.measure(call, "kernel").mean, abs=12e-6)
+
+
+@pytest.mark.parametrize("streams, microseconds", [(1, 2), (16, 100)])
+def test_side_streams_are_not_taken_for_jax(workloads, streams, microseconds):
+    pytest.importorskip("jax")
+    workloads["ready"]("jax_step")
+    sides = [workloads["cp"].cuda.Stream(non_blocking=True) for _ in range(streams)]
+    timing = lapmark.measure(lambda: [workloads["spin"](microseconds, side) for side in sides * 2])
+    assert timing.mean * 1e6 == approx(2 * microseconds + 15, abs=15)
+
+
+def test_a_small_copy_reads_the_same_each_time(workloads):
+    call = workloads["ready"]("small_copy")
+    busy = lapmark.measure(call, "kernel").mean
+    assert [lapmark.measure(call).mean for _ in range(10)] == approx([busy] * 10, abs=2e-6)
 
 
 @pytest.mark.parametrize("name", ["item", "launches5000", "waits_every_20th"])

@@ -71,6 +71,10 @@ def test_long_work_on_a_side_stream_counts_even_if_it_is_rare(sim, jax):
     assert row.real_time == approx(600, rel=0.1)
 
 
-def test_a_body_that_does_without_jax_reads_as_it_would_in_any_process(sim, jax):
+@pytest.mark.parametrize("microseconds", [2, 150])
+def test_a_body_that_does_without_jax_reads_as_it_would_in_any_process(sim, jax, microseconds):
     side = sim.new_stream()
-    assert time_loop(lambda state: sim.launch(150e-6, side)).real_time == approx(150.8, abs=0.01)
+    with lapmark.cuda.EventTimer() as timer:
+        sim.launch(microseconds * 1e-6, side)
+    row = time_loop(lambda state: sim.launch(microseconds * 1e-6, side))
+    assert (row.real_time, timer.elapsed * 1e6) == approx((microseconds + 0.8,) * 2, abs=0.01)

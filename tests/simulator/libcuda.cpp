@@ -197,6 +197,10 @@ int cuStreamGetCtx(void* stream, Context** context) {
   ENTER(0);
   return *context = stream_at(stream).context, 0;
 }
+int cuStreamQuery(void* stream) {
+  ENTER_CONTEXT(kOtherCall);
+  return timeline.is_done(stream_at(stream).last) ? 0 : kNotReady;
+}
 int cuStreamWaitEvent(void* stream, Event* event, unsigned) {
   ENTER_CONTEXT(kOtherCall);
   Work wait;

@@ -82,7 +82,6 @@ class EventTimer(_ByHand):
         place = locate(stream)
         if self._join_current_job() or self._timer is None or self._timer.place != place:
             self._jax = self._job.once(JaxSigns, JaxSigns) if self._job else self._jax
-            self._jax.is_absent = False  # That may have been another timer's finding.
             self._timer = StreamTimer(place, self._method, self._jax if stream is None else None)
         self._reading, self._is_finished = None, False
         try:

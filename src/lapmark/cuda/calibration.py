@@ -46,7 +46,7 @@ def _readings(device: Device, *, held: bool, kernels: int = 0) -> list[float]:
             span.stop(LEGACY_STREAM)
         finally:
             hold.release()
-        readings.append(span.events.seconds())
+        readings.append(span.seconds())
     return readings
 
 

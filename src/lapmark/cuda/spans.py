@@ -33,16 +33,6 @@ class Hold:
             self._ticket = 0
 
 
-class EventPair:
-    def __init__(self, device: Device) -> None:
-        self.start = _cuda.Event(device.context)
-        self.stop = _cuda.Event(device.context)
-
-    def seconds(self) -> float:
-        self.stop.wait()
-        return self.stop.seconds_since(self.start)
-
-
 class EventSpan:
     """Two events on one stream. If the driver can, every other stream is made to run between them.
 
@@ -50,19 +40,31 @@ class EventSpan:
     """
 
     def __init__(self, device: Device) -> None:
-        self.events = EventPair(device)
+        self.start_event, self.stop_event = _cuda.Event(device.context), _cuda.Event(device.context)
         self._join = _cuda.Event(device.context, timed=False) if _cuda.has_context_events() else None
 
     def start(self, stream: int) -> None:
-        self.events.start.record(stream)
+        self.start_event.record(stream)
         if self._join:
-            self.events.start.precede_all_streams()
+            self.start_event.precede_all_streams()
+
+    def fence(self, stream: int) -> None:
+        """The span's work from now on waits for all its work so far."""
+        if self._join:
+            self._join.record_all_streams()
+            self._join.precede_all_streams()
+        else:
+            self.stop_event.record(stream)  # On the legacy stream, that separates the blocking ones' work.
 
     def stop(self, stream: int) -> None:
         if self._join:
             self._join.record_all_streams()
             self._join.precede(stream)
-        self.events.stop.record(stream)
+        self.stop_event.record(stream)
+
+    def seconds(self) -> float:
+        self.stop_event.wait()
+        return self.stop_event.seconds_since(self.start_event)
 
 
 class HostSpan:

@@ -61,8 +61,6 @@ class StreamTimer:
         self.is_held = hold and self._method.blocks
         self._on_host = self._method.uses_host_clock
         self._cost = self._calibrated_cost()
-        if self._jax and self._jax.signs.is_absent:
-            self._jax = None
         if flush:
             device.flusher.flush(stream)
         self.is_open = True
@@ -75,8 +73,6 @@ class StreamTimer:
         if self.is_held and not device.holds:
             self._hold.take(stream, self._method.timeout)
         self._span.start(stream)
-        if self._jax and self.is_held:
-            self._jax.start()
 
     def _calibrated_cost(self) -> float:
         device = self.place.device
@@ -87,6 +83,9 @@ class StreamTimer:
             return calibration.open_span_cost(device)
         cost, self._floor, _ = calibration.held_spans(device)
         return cost
+
+    def fence(self) -> None:
+        self._span.fence(self.place.stream)
 
     def stop(self, *, marks_own_end: bool = False) -> None:
         """The mark is for `outlasted_own_stream`. It is on the span's clock."""
@@ -108,7 +107,7 @@ class StreamTimer:
             self._look_for_escaped_work()
 
     def _look_for_escaped_work(self) -> None:
-        self._span.events.stop.wait()
+        self._span.stop_event.wait()
         stream_done = now()
         self.place.device.context.synchronize()
         if now() - stream_done > _IDLE_SYNCHRONISATION:
@@ -118,16 +117,15 @@ class StreamTimer:
         """Waits for the GPU. The seconds of an empty span may be a little below zero."""
         if self._host_seconds is not None:
             return Reading(self._host_seconds - self._cost, True, self.stalled, escaped=not self._on_host)
-        seconds = self._span.events.seconds() - self._cost
-        if not self.is_held:
-            return Reading(seconds, saw_work=True)
-        if self._jax and not self.stalled:
-            seconds = self._jax.choose(seconds, self._span.events.start, self._cost)
-        return Reading(seconds, seconds > self._floor / 2, self.stalled)
+        seconds = self._span.seconds()
+        if self._jax and self.is_held and not self.stalled:
+            seconds = self._jax.choose(seconds, self._span.start_event)
+        seconds -= self._cost
+        return Reading(seconds, not self.is_held or seconds > self._floor / 2, self.stalled)
 
     def outlasted_own_stream(self) -> bool:
         """Whether other streams still had work when this one's was done. Call it after `read`."""
-        return self._own_end is not None and self._span.events.stop.seconds_since(self._own_end) > _JOIN
+        return self._own_end is not None and self._span.stop_event.seconds_since(self._own_end) > _JOIN
 
     def abandon(self) -> None:
         """Let the stream go at once, and leave nothing running that a later span would be charged for."""

@@ -23,10 +23,14 @@ from lapmark.timing.timers import Lap, Step
 _STEPS_PER_SPAN = 200
 # Seconds of a span whose ends are less sharp: with a coarse timer or JAX, and among ranks.
 _BLUNT_SPAN, _RANKS_SPAN = 50e-6, 5e-3
+# Seconds of a span that drown the start of a copy engine, and its scatter.
+_COPY_SPAN = 400e-6
 # However fine the timer, launches end on a grid of 0.1 to 0.2 us.
 _LAUNCH_GRID = 0.1e-6
 # JAX waits for the GPU once about 32 computations are in flight, and two spans can be.
 _JAX_BATCH = 8
+# Enough passes that the start of a copy engine cannot pass for the effect of their fences.
+_FENCED_PASSES = 8
 
 NO_WORK = Note("no_gpu_work", "the loop queued no work on the GPU; to time the host, drop use_cuda_time")
 
@@ -34,12 +38,12 @@ NO_WORK = Note("no_gpu_work", "the loop queued no work on the GPU; to time the h
 class _Batch:
     """The spans of one step."""
 
-    __slots__ = ("is_unread", "reading", "step", "timer")
+    __slots__ = ("is_fenced", "is_split", "is_unread", "reading", "step", "timer")
 
-    def __init__(self, step: Step, timer: StreamTimer) -> None:
-        self.step, self.timer = step, timer
+    def __init__(self, step: Step, timer: StreamTimer, is_fenced: bool) -> None:
+        self.step, self.timer, self.is_fenced = step, timer, is_fenced
         self.reading = Reading()
-        self.is_unread = False
+        self.is_split = self.is_unread = False
 
 
 class CudaTimer(GpuTimer):
@@ -95,10 +99,14 @@ class CudaTimer(GpuTimer):
             )
         if not (step.warming or self._scouts.are_done):
             self._scouts.send(self.device, may_roam=self._stream is None)
-        self._batch = _Batch(step, self._timers[0])
+        self.watches_passes = self._overlap.wants_fences and self._method.blocks and not step.warming
+        self._batch = _Batch(step, self._timers[0], self.watches_passes)
 
     def open(self) -> None:
-        self._open_span(flush=self.is_cold)
+        if self._batch.timer.is_open:
+            self._batch.timer.fence()
+        else:
+            self._open_span(flush=self.is_cold)
 
     def _open_span(self, *, flush: bool) -> None:
         # Set-up and paused work on any stream must end first, or the span would wait for it.
@@ -110,14 +118,22 @@ class CudaTimer(GpuTimer):
         self._batch.timer.start(hold=is_measured, flush=flush and is_measured)
 
     def close(self) -> None:
+        if not self._batch.is_fenced:
+            self._stop_span()
+
+    def _stop_span(self) -> None:
+        if not self._batch.timer.is_open:
+            return
         self._release.wait()
         self._scouts.stop()
         self._batch.timer.stop(marks_own_end=self._batch.step.warming)
         self._batch.is_unread = True
 
     def pause(self) -> None:
+        self._stop_span()
         # Paused work on another stream would run beside the span.
         self._read_span(self._batch)
+        self._batch.is_split = True
 
     def _read_span(self, batch: _Batch) -> Reading:
         """Waits for the batch's last span, unless that has been read already."""
@@ -136,6 +152,7 @@ class CudaTimer(GpuTimer):
             timer.abandon()
 
     def read(self, lap: Lap) -> None:
+        self._stop_span()
         super().read(lap)
         batch, began = self._batch, _core.now()
         self._is_drained = self._is_located  # Nothing of the body's runs between two batches.
@@ -150,6 +167,7 @@ class CudaTimer(GpuTimer):
         else:
             self._complete(lap, batch)
             lap.blocks, lap.best_batch = self._method.blocks, self._best_batch()
+            lap.is_too_short = self._batching.is_scattered and lap.best_batch >= 3 * lap.iterations
         lap.wall += _core.now() - began
 
     def _defers(self, batch: _Batch) -> bool:
@@ -182,7 +200,10 @@ class CudaTimer(GpuTimer):
         if self._uses_jax:
             seconds = _BLUNT_SPAN
             self._batching.limit_to(_JAX_BATCH)
-        return self._batching.held_batch(_RANKS_SPAN if self._release.has_peers else seconds)
+        if self._overlap.has_start_cost or self._batching.is_scattered:
+            seconds = _COPY_SPAN
+        passes = _FENCED_PASSES if self._overlap.wants_fences else 1
+        return self._batching.held_batch(_RANKS_SPAN if self._release.has_peers else seconds, passes)
 
     def _review(self, lap: Lap, batch: _Batch) -> bool:
         """Change the method if this batch calls for it, and say whether its time can stand."""
@@ -198,7 +219,13 @@ class CudaTimer(GpuTimer):
         if not self._scouts.are_done and (others := self._scouts.report()):
             self._follow(others)
             return False
-        return not (batch.timer.is_held and self._overlap.changes_verdict(lap, self._uses_side_streams))
+        if not batch.timer.is_held:
+            return True
+        if not (batch.is_split or batch.is_fenced):
+            self._batching.watch_scatter(lap)
+        # JAX has one stream for all its work, and a fence would wait for its callback.
+        is_exempt = self._uses_jax and not batch.is_fenced
+        return is_exempt or self._overlap.lets_stand(lap, batch.is_fenced, self._uses_side_streams)
 
     def _follow(self, others: set[Device]) -> None:
         if self._saw_work or len(others) > 1:

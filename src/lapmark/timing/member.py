@@ -24,6 +24,7 @@ class Member:
     __slots__ = (
         "_began",
         "_lap_began",
+        "_lap_end",
         "_late",
         "_probes",
         "_totals",
@@ -42,6 +43,8 @@ class Member:
         self._wall = 0.0
         # Seconds for which a batch had begun while this thread still waited for the GIL.
         self._late = 0.0
+        # While a batch goes pass by pass, the count of iterations at which it ends.
+        self._lap_end = 0
         instance = run.job.instance
         self.state = state = State(instance.arguments, Counters(), instance.family.process_cpu_time)
         state._member = self
@@ -51,6 +54,8 @@ class Member:
         self._watching: list[Probe] = []
 
     def next_batch(self) -> int:
+        if self._lap_end and self.state._totals[0] < self._lap_end:
+            return 1
         run = self.run
         pacer, team = run.pacer, run.team
         if self._probes is not None and not pacer.reads_laps:
@@ -63,8 +68,12 @@ class Member:
         if not step.iterations:
             self._finish()
             return 0
-        run.job.timer.prepare(step)
+        timer = run.job.timer
+        timer.prepare(step)
         self._lap_began = now() - self._late
+        if timer.watches_passes:
+            self._lap_end = self._totals[0] + step.iterations
+            return 1
         return step.iterations
 
     def _begin(self) -> None:

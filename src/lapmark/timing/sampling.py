@@ -110,17 +110,24 @@ class Sampler:
     def _take_batches(self) -> None:
         batches, self._batches = self._batches, []
         if not all(lap.valid for laps in batches for lap in laps):
-            # Dropping only that batch would drop just the slow passes. And if its cause recurs, it does
-            # so within as many iterations as led up to it.
-            self._owed = self._pilot.done if self._rule.needs_noise else 0
-            self._pilot.batch = min(lap.best_batch for lap in batches[-1])
-            self._restart()
+            # Dropping only that batch would drop just the slow passes.
+            self._start_again(batches[-1])
             return
         for laps in batches:
             self._add(laps)
         self.stop_reason = self._reason_to_stop()
-        if not (self._plan.iterations or self._pilot.is_slow):
+        if self.stop_reason or self._plan.iterations or self._pilot.is_slow:
+            return
+        if all(lap.is_too_short for lap in batches[-1]):
+            self._start_again(batches[-1])
+        else:
             self._batches_until_asked = self._rule.samples_until_asked(self.samples)
+
+    def _start_again(self, laps: list[Lap]) -> None:
+        # If the cause recurs, it does so within as many iterations as led up to it.
+        self._owed = self._pilot.done if self._rule.needs_noise else 0
+        self._pilot.batch = min(lap.best_batch for lap in laps)
+        self._restart()
 
     def _add(self, laps: list[Lap]) -> None:
         seconds, iterations, passes = 0.0, 0, 0

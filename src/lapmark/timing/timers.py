@@ -42,6 +42,8 @@ class Lap:
     valid: bool = True
     # The iterations that a batch should have.
     best_batch: int = 1
+    # Whether samples of `best_batch` iterations would be so much steadier that it pays to start again.
+    is_too_short: bool = False
     # Whether the timer will hold a stream in the next batch.
     blocks: bool = True
     # Whether the timer put it off. It then gets only `seconds` and `valid`, when the next lap is read.
@@ -53,6 +55,8 @@ class Timer(Probe):
 
     # Long enough to dwarf the Python that runs between batches.
     _BATCH_SECONDS = 1e-3
+    # Whether `open` and `close` are to be called around each pass of the batch just prepared.
+    watches_passes = False
 
     @property
     def resolution(self) -> float:
