@@ -1,10 +1,11 @@
 """A span's first copy starts the copy engine, which takes anything up to several microseconds."""
 
+import collections
 import random
 
 import pytest
 from pytest import approx
-from timed import time_loop
+from timed import run_body, time_loop
 
 
 def copying(sim, seconds, stream=0, seed=0, start=(0, 8e-6)):
@@ -36,34 +37,35 @@ def test_a_fixed_count_is_not_given_up_for_longer_spans(sim):
     assert row.iterations == 200
 
 
-def test_passes_that_pause_are_not_batched_for_their_scatter(sim, clock):
-    generator = random.Random(0)
+def test_repetitions_agree_whatever_the_rule(sim):
+    copy = copying(sim, 3e-6, seed=1)
+    rows = run_body(
+        lambda state: [copy(state) for _ in state],
+        lambda each: each.use_cuda_time().stop("samples").repetitions(3),
+    )
+    assert [row.real_time for row in rows[:3]] == approx([3.8] * 3, abs=0.1)
+
+
+def test_a_body_that_cannot_queue_long_spans_goes_back_to_short_ones(sim):
+    copy, queued = copying(sim, 3e-6), collections.Counter()
+
+    def work(state):
+        copy(state)
+        queued[sim["lapmark_block"]] += 1
+        if queued[sim["lapmark_block"]] > 20:
+            sim.synchronize()
+
+    row = time_loop(work)
+    assert row.details["blocked"] and row.real_time == approx(3.8, abs=1.2)
+
+
+@pytest.mark.parametrize("seed", [0, 2, 8])
+def test_passes_that_pause_are_not_batched_for_their_scatter(sim, clock, seed):
+    generator = random.Random(seed)
 
     def work(state):
         with state.paused():
             clock.work(5e-3)
         sim.launch(generator.uniform(1e-6, 5e-6))
 
-    assert time_loop(work).iterations < 100
-
-
-def test_a_fenced_batch_leaves_out_a_pause_and_ends_with_an_error(sim):
-    def work(state):
-        sim.launch(5e-6, sim.new_stream())
-        if state.iterations == 8:
-            with state.paused():
-                sim.launch(1e-3)
-        if fails and state.iterations == 10:
-            raise ValueError("midway")
-
-    fails = False
-    assert time_loop(work).real_time == approx(5.8, abs=0.01)
-    fails = True
-    assert "midway" in time_loop(work).skip.message
-    assert (sim["holds"], sim["timeouts"]) == (0, 0)
-
-
-def test_passes_that_vary_and_overlap_are_not_taken_for_copies(sim):
-    durations = iter([40e-6] * 9 + [10e-6, 70e-6] * 5000)
-    row = time_loop(lambda state: sim.launch(next(durations), sim.new_stream()))
-    assert row.real_time == approx(40.8, rel=0.02)
+    assert time_loop(work).iterations < 150

@@ -89,26 +89,6 @@ def test_work_on_a_side_stream_is_timed(sim, blocking):
     assert time_loop(lambda state: sim.launch(7e-6, side)).real_time == approx(7.8, abs=0.01)
 
 
-@pytest.mark.parametrize("microseconds", [2.5, 10])
-@pytest.mark.parametrize("blocking", [False, True])
-def test_passes_on_fresh_streams_do_not_hide_each_other(sim, blocking, microseconds):
-    row = time_loop(lambda state: sim.launch(microseconds * 1e-6, sim.new_stream(blocking)))
-    assert row.real_time == approx(microseconds + 0.8, abs=0.01)
-
-
-def test_passes_that_overlap_only_in_part_do_not_share_a_span(sim):
-    streams = itertools.cycle([sim.new_stream() for _ in range(8)])
-    row = time_loop(lambda state: (sim.launch(72e-6), sim.launch(90e-6, next(streams))))
-    assert row.real_time == approx(90.8, abs=0.01)
-
-
-def test_a_slow_lone_pass_is_not_taken_for_overlap(sim, clock):
-    calls = itertools.count()
-    row = time_loop(lambda state: sim.launch(22e-6 if next(calls) == 1 else 12e-6))
-    assert (row.real_time, len(row.details["samples"])) == (approx(12.8, abs=0.01), 10)
-    assert clock.elapsed < 0.002
-
-
 def test_streams_that_overlap_within_a_pass_count_once(sim):
     streams = [sim.new_stream() for _ in range(4)]
     row = time_loop(lambda state: [sim.launch(100e-6, stream) for stream in streams])

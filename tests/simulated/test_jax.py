@@ -71,6 +71,15 @@ def test_long_work_on_a_side_stream_counts_even_if_it_is_rare(sim, jax):
     assert row.real_time == approx(600, rel=0.1)
 
 
+@pytest.mark.parametrize("turn", [1, 3])
+def test_a_rare_call_of_jax_does_not_hide_overlap(sim, jax, turn):
+    calls, streams = itertools.count(), itertools.cycle([sim.new_stream() for _ in range(16)])
+    row = time_loop(
+        lambda state: jax(60e-6) if next(calls) % 50 == turn else sim.launch(60e-6, next(streams))
+    )
+    assert row.real_time == approx(60.8, rel=0.03)
+
+
 @pytest.mark.parametrize("microseconds", [2, 150])
 def test_a_body_that_does_without_jax_reads_as_it_would_in_any_process(sim, jax, microseconds):
     side = sim.new_stream()

@@ -45,8 +45,8 @@ class Batching:
         self._gpu_pace = lap.seconds / lap.iterations
         self._pace = max(lap.seconds, lap.real) / lap.iterations
 
-    def watch_scatter(self, lap: Lap) -> None:
-        """`lap` must be one held span."""
+    def learn_held(self, lap: Lap) -> None:
+        """Take account of a held batch that did not stall."""
         if lap.iterations != self._span_size:
             self._spans, self._span_size = [], lap.iterations
         if len(self._spans) == _JUDGED_SPANS:
@@ -62,6 +62,10 @@ class Batching:
 
     def limit_to(self, iterations: int) -> None:
         self._limit = max(1, min(self._limit, iterations))
+
+    def back_off(self, iterations: int) -> None:
+        """After stalls with so many: to a quarter, or to the last batch of several that went through."""
+        self.limit_to(min(iterations // 4, self._span_size if self._span_size > 1 else iterations))
 
     def open_batch(self) -> int:
         return 1 if self._is_cold else batch_for(_LONG_SPAN, self._pace)

@@ -45,18 +45,18 @@ class JaxWatch:
         self._stream = stream
         self._ends = [(_cuda.Event(self._context), each) for each in (stream, place.stream)]
         self._signs = signs
-        self._has_work = False
+        self.has_work = False
 
     def stop(self) -> None:
-        """Call it before the release, when all that the body queued is still waiting."""
+        """Call it before the release, and with no earlier span's work left on JAX's stream."""
         # Event times cannot tell: an idle stream may share a hardware queue with a busy one.
-        self._has_work = not self._context.is_idle(self._stream)
-        for event, stream in self._ends if self._has_work else ():
+        self.has_work = not self._context.is_idle(self._stream)
+        for event, stream in self._ends if self.has_work else ():
             event.record(stream)
 
     def choose(self, everywhere: float, start: _cuda.Event) -> float:
         """The seconds of a span that began at `start`, and read `everywhere` across all streams."""
-        if not self._has_work:
+        if not self.has_work:
             return everywhere
         signs = self._signs
         signs.is_used = True

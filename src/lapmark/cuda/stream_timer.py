@@ -123,6 +123,11 @@ class StreamTimer:
         seconds -= self._cost
         return Reading(seconds, not self.is_held or seconds > self._floor / 2, self.stalled)
 
+    @property
+    def has_jax_work(self) -> bool:
+        """Call it after `stop`."""
+        return self._jax is not None and self.is_held and self._jax.has_work
+
     def outlasted_own_stream(self) -> bool:
         """Whether other streams still had work when this one's was done. Call it after `read`."""
         return self._own_end is not None and self._span.stop_event.seconds_since(self._own_end) > _JOIN

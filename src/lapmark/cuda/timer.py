@@ -27,10 +27,10 @@ _BLUNT_SPAN, _RANKS_SPAN = 50e-6, 5e-3
 _COPY_SPAN = 400e-6
 # However fine the timer, launches end on a grid of 0.1 to 0.2 us.
 _LAUNCH_GRID = 0.1e-6
-# JAX waits for the GPU once about 32 computations are in flight, and two spans can be.
+# JAX waits for the GPU once about 32 computations are in flight, and a pass may have several.
 _JAX_BATCH = 8
 # Enough passes that the start of a copy engine cannot pass for the effect of their fences.
-_FENCED_PASSES = 8
+_FENCED_PASSES = 16
 
 NO_WORK = Note("no_gpu_work", "the loop queued no work on the GPU; to time the host, drop use_cuda_time")
 
@@ -38,12 +38,12 @@ NO_WORK = Note("no_gpu_work", "the loop queued no work on the GPU; to time the h
 class _Batch:
     """The spans of one step."""
 
-    __slots__ = ("is_fenced", "is_split", "is_unread", "reading", "step", "timer")
+    __slots__ = ("has_jax_work", "is_fenced", "is_unread", "reading", "step", "timer")
 
     def __init__(self, step: Step, timer: StreamTimer, is_fenced: bool) -> None:
         self.step, self.timer, self.is_fenced = step, timer, is_fenced
         self.reading = Reading()
-        self.is_split = self.is_unread = False
+        self.has_jax_work = self.is_unread = False
 
 
 class CudaTimer(GpuTimer):
@@ -55,7 +55,7 @@ class CudaTimer(GpuTimer):
         self._method = Method(options.block, options.clock)
         self._batching = Batching(self.is_cold)
         self._overlap = OverlapCheck()
-        self._left_own_stream = False
+        self._left_own_stream = self._has_paused = False
         self._release = CommonRelease(self._method)
         self._scouts = Scouts(self._method)
         self._jax = JaxSigns() if options.stream is None else None
@@ -78,6 +78,12 @@ class CudaTimer(GpuTimer):
     @property
     def _uses_side_streams(self) -> bool:
         return self._left_own_stream and not self._uses_jax
+
+    @property
+    def _needs_long_spans(self) -> bool:
+        """A pause would cut them short, and ranks have longer ones anyway."""
+        is_ragged = self._overlap.has_start_cost or self._batching.is_scattered
+        return is_ragged and not (self._has_paused or self._release.has_peers)
 
     def begin(self) -> None:
         self._method.forgive()
@@ -128,12 +134,13 @@ class CudaTimer(GpuTimer):
         self._scouts.stop()
         self._batch.timer.stop(marks_own_end=self._batch.step.warming)
         self._batch.is_unread = True
+        self._batch.has_jax_work |= self._batch.timer.has_jax_work
 
     def pause(self) -> None:
         self._stop_span()
         # Paused work on another stream would run beside the span.
         self._read_span(self._batch)
-        self._batch.is_split = True
+        self._has_paused = True
 
     def _read_span(self, batch: _Batch) -> Reading:
         """Waits for the batch's last span, unless that has been read already."""
@@ -167,13 +174,14 @@ class CudaTimer(GpuTimer):
         else:
             self._complete(lap, batch)
             lap.blocks, lap.best_batch = self._method.blocks, self._best_batch()
-            lap.is_too_short = self._batching.is_scattered and lap.best_batch >= 3 * lap.iterations
+            lap.is_too_short = self._needs_long_spans and lap.best_batch >= 3 * lap.iterations
         lap.wall += _core.now() - began
 
     def _defers(self, batch: _Batch) -> bool:
         """Only a held span reads the same whether or not the GPU was idle before it."""
         is_held = batch.timer.is_held and not (batch.timer.stalled or batch.reading.stalled)
-        is_alone = self._scouts.are_done and not self._release.has_peers
+        # Work left on JAX's stream would be taken for the next span's.
+        is_alone = self._scouts.are_done and not (self._release.has_peers or batch.has_jax_work)
         # The host's launches add up to 1 us to a span, or 3 us with side streams: too much for a lone pass.
         is_harmless = batch.step.iterations > 1 and not self._uses_side_streams
         # Repeated stalls may come from a framework's limit on the work in flight.
@@ -200,9 +208,9 @@ class CudaTimer(GpuTimer):
         if self._uses_jax:
             seconds = _BLUNT_SPAN
             self._batching.limit_to(_JAX_BATCH)
-        if self._overlap.has_start_cost or self._batching.is_scattered:
-            seconds = _COPY_SPAN
         passes = _FENCED_PASSES if self._overlap.wants_fences else 1
+        if self._needs_long_spans and not self._overlap.wants_fences:
+            seconds = _COPY_SPAN
         return self._batching.held_batch(_RANKS_SPAN if self._release.has_peers else seconds, passes)
 
     def _review(self, lap: Lap, batch: _Batch) -> bool:
@@ -210,7 +218,7 @@ class CudaTimer(GpuTimer):
         reading = batch.reading
         if reading.stalled:
             if self._method.stalls > 1:
-                self._batching.limit_to(lap.iterations // 4)
+                self._batching.back_off(lap.iterations)
             return False
         if reading.escaped or not (reading.saw_work or self._saw_work or _cuda.has_context_events()):
             self._method.use_host_clock(ESCAPED)
@@ -221,10 +229,9 @@ class CudaTimer(GpuTimer):
             return False
         if not batch.timer.is_held:
             return True
-        if not (batch.is_split or batch.is_fenced):
-            self._batching.watch_scatter(lap)
+        self._batching.learn_held(lap)
         # JAX has one stream for all its work, and a fence would wait for its callback.
-        is_exempt = self._uses_jax and not batch.is_fenced
+        is_exempt = batch.has_jax_work and not batch.is_fenced
         return is_exempt or self._overlap.lets_stand(lap, batch.is_fenced, self._uses_side_streams)
 
     def _follow(self, others: set[Device]) -> None:

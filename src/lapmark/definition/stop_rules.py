@@ -55,7 +55,7 @@ class Precision(StopRule):
         count = samples.count
         for_passes = math.ceil((_FLOOR_PASSES - samples.passes) * count / samples.passes)
         to_floor = max(_FLOOR_SAMPLES - count, for_passes)
-        return to_floor if to_floor > 0 else min(count // 4, 16)
+        return to_floor if to_floor > 0 else count // 4
 
     def should_stop(self, samples: Samples) -> str | None:
         if not past_floor(samples):

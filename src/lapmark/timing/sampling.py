@@ -17,6 +17,8 @@ from lapmark.timing.warmup import Warmup
 _SLOW_PASS = 1e-3
 # Of earlier runs, so that one hiccup late in a long series does not lengthen its repetition as much again.
 _REMEMBERED_ITERATIONS = 1000
+# Batches between two looks, so that a timer's wish to start again is heard early.
+_MOST_PENDING = 16
 
 
 class Pilot:
@@ -74,6 +76,7 @@ class Sampler:
         self._owed = 0
 
     def _restart(self) -> None:
+        self.stop_reason = ""
         self.samples = Samples()
         self.real = self.cpu = 0.0
         self._done = 0
@@ -116,12 +119,12 @@ class Sampler:
         for laps in batches:
             self._add(laps)
         self.stop_reason = self._reason_to_stop()
-        if self.stop_reason or self._plan.iterations or self._pilot.is_slow:
+        if self._plan.iterations or self._pilot.is_slow:
             return
-        if all(lap.is_too_short for lap in batches[-1]):
+        if batches[-1][0].is_too_short and now() - self._began < self._plan.max_time:
             self._start_again(batches[-1])
-        else:
-            self._batches_until_asked = self._rule.samples_until_asked(self.samples)
+        elif not self.stop_reason:
+            self._batches_until_asked = min(self._rule.samples_until_asked(self.samples), _MOST_PENDING)
 
     def _start_again(self, laps: list[Lap]) -> None:
         # If the cause recurs, it does so within as many iterations as led up to it.
