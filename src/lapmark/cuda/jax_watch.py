@@ -8,6 +8,8 @@ from lapmark import _cuda
 from lapmark.cuda.streams import Place, jax_stream
 from lapmark.results.rows import Note
 
+# Streams that are let go together delay each other's events by up to this many seconds.
+_CROSSTALK = 2.5e-6
 # Seconds of the callback, which follows each computation on another stream. It needs a turn on the CPU,
 # so it is slow on a busy host, and once a body is known to be JAX's it may be later still.
 _SLOW_CALLBACK, _CALLBACK, _LATE_CALLBACK = 250e-6, 400e-6, 4e-3
@@ -38,32 +40,42 @@ class JaxSigns:
 
 
 class JaxWatch:
-    """Marks the ends of JAX's stream and of the held one, inside a context-wide span."""
+    """Events on JAX's stream and on the held one, inside a context-wide span."""
 
     def __init__(self, place: Place, stream: int, signs: JaxSigns) -> None:
-        self._context = place.device.context
-        self._stream = stream
-        self._ends = [(_cuda.Event(self._context), each) for each in (stream, place.stream)]
+        self._context = context = place.device.context
+        self._held_stream, self._stream = place.stream, stream
+        self._start, self._stop, self._held_stop = (_cuda.Event(context) for _ in range(3))
         self._signs = signs
-        self.has_work = False
+        self._has_start = self._has_stop = False
+
+    def start(self) -> None:
+        # JAX's stream may get its turn only after the held one's work, so it needs a start of its own.
+        self._has_start = self._signs.is_used
+        if self._has_start:
+            self._start.record(self._stream)
 
     def stop(self) -> None:
-        """Call it before the release, and with no earlier span's work left on JAX's stream."""
-        # Event times cannot tell: an idle stream may share a hardware queue with a busy one.
-        self.has_work = not self._context.is_idle(self._stream)
-        for event, stream in self._ends if self.has_work else ():
-            event.record(stream)
+        """Call it before the release, when all that the body queued is still waiting."""
+        # Event times cannot tell that JAX is unused: an idle stream may share a busy one's hardware queue.
+        self._has_stop = self._has_start or not self._context.is_idle(self._stream)
+        if self._has_stop:
+            self._signs.is_used = True
+            self._stop.record(self._stream)
+            self._held_stop.record(self._held_stream)
 
-    def choose(self, everywhere: float, start: _cuda.Event) -> float:
-        """The seconds of a span that began at `start`, and read `everywhere` across all streams."""
-        if not self.has_work:
-            return everywhere
-        signs = self._signs
-        signs.is_used = True
+    def choose(self, everywhere: float, start: _cuda.Event, cost: float) -> tuple[float, bool]:
+        """The seconds of a span that began at `start` and read `everywhere`, and whether JAX worked in it."""
+        if not self._has_stop:
+            return everywhere, False
+        on_jax = self._stop.seconds_since(self._start if self._has_start else start) - cost
+        on_held = self._held_stop.seconds_since(start) - cost
+        if self._has_start and on_jax <= _CROSSTALK:
+            return on_held if everywhere - on_held < 3 * _CROSSTALK else everywhere, False
         # The held stream is never quite idle: each of JAX's calls takes about a microsecond of it.
-        watched = max(event.seconds_since(start) for event, _ in self._ends)
+        watched, signs = max(on_jax, on_held), self._signs
         if everywhere - watched >= (_LATE_CALLBACK if signs.spans else _CALLBACK):
-            return everywhere
+            return everywhere, True
         signs.spans += 1
         signs.long_waits += everywhere - watched > _SLOW_CALLBACK
-        return watched
+        return watched, True

@@ -32,12 +32,14 @@ class Reading:
     saw_work: bool = False
     stalled: bool = False
     escaped: bool = False
+    saw_jax: bool = False
 
     def add(self, other: Reading) -> None:
         self.seconds += other.seconds
         self.saw_work |= other.saw_work
         self.stalled |= other.stalled
         self.escaped |= other.escaped
+        self.saw_jax |= other.saw_jax
 
 
 class StreamTimer:
@@ -73,6 +75,8 @@ class StreamTimer:
         if self.is_held and not device.holds:
             self._hold.take(stream, self._method.timeout)
         self._span.start(stream)
+        if self._jax and self.is_held:
+            self._jax.start()
 
     def _calibrated_cost(self) -> float:
         device = self.place.device
@@ -117,16 +121,10 @@ class StreamTimer:
         """Waits for the GPU. The seconds of an empty span may be a little below zero."""
         if self._host_seconds is not None:
             return Reading(self._host_seconds - self._cost, True, self.stalled, escaped=not self._on_host)
-        seconds = self._span.seconds()
+        seconds, saw_jax = self._span.seconds() - self._cost, False
         if self._jax and self.is_held and not self.stalled:
-            seconds = self._jax.choose(seconds, self._span.start_event)
-        seconds -= self._cost
-        return Reading(seconds, not self.is_held or seconds > self._floor / 2, self.stalled)
-
-    @property
-    def has_jax_work(self) -> bool:
-        """Call it after `stop`."""
-        return self._jax is not None and self.is_held and self._jax.has_work
+            seconds, saw_jax = self._jax.choose(seconds, self._span.start_event, self._cost)
+        return Reading(seconds, not self.is_held or seconds > self._floor / 2, self.stalled, saw_jax=saw_jax)
 
     def outlasted_own_stream(self) -> bool:
         """Whether other streams still had work when this one's was done. Call it after `read`."""

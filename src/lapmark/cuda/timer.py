@@ -27,7 +27,7 @@ _BLUNT_SPAN, _RANKS_SPAN = 50e-6, 5e-3
 _COPY_SPAN = 400e-6
 # However fine the timer, launches end on a grid of 0.1 to 0.2 us.
 _LAUNCH_GRID = 0.1e-6
-# JAX waits for the GPU once about 32 computations are in flight, and a pass may have several.
+# JAX waits for the GPU once about 32 computations are in flight, and two spans can be.
 _JAX_BATCH = 8
 # Enough passes that the start of a copy engine cannot pass for the effect of their fences.
 _FENCED_PASSES = 16
@@ -38,12 +38,12 @@ NO_WORK = Note("no_gpu_work", "the loop queued no work on the GPU; to time the h
 class _Batch:
     """The spans of one step."""
 
-    __slots__ = ("has_jax_work", "is_fenced", "is_unread", "reading", "step", "timer")
+    __slots__ = ("is_fenced", "is_unread", "reading", "step", "timer")
 
     def __init__(self, step: Step, timer: StreamTimer, is_fenced: bool) -> None:
         self.step, self.timer, self.is_fenced = step, timer, is_fenced
         self.reading = Reading()
-        self.has_jax_work = self.is_unread = False
+        self.is_unread = False
 
 
 class CudaTimer(GpuTimer):
@@ -134,7 +134,6 @@ class CudaTimer(GpuTimer):
         self._scouts.stop()
         self._batch.timer.stop(marks_own_end=self._batch.step.warming)
         self._batch.is_unread = True
-        self._batch.has_jax_work |= self._batch.timer.has_jax_work
 
     def pause(self) -> None:
         self._stop_span()
@@ -180,8 +179,7 @@ class CudaTimer(GpuTimer):
     def _defers(self, batch: _Batch) -> bool:
         """Only a held span reads the same whether or not the GPU was idle before it."""
         is_held = batch.timer.is_held and not (batch.timer.stalled or batch.reading.stalled)
-        # Work left on JAX's stream would be taken for the next span's.
-        is_alone = self._scouts.are_done and not (self._release.has_peers or batch.has_jax_work)
+        is_alone = self._scouts.are_done and not self._release.has_peers
         # The host's launches add up to 1 us to a span, or 3 us with side streams: too much for a lone pass.
         is_harmless = batch.step.iterations > 1 and not self._uses_side_streams
         # Repeated stalls may come from a framework's limit on the work in flight.
@@ -231,7 +229,7 @@ class CudaTimer(GpuTimer):
             return True
         self._batching.learn_held(lap)
         # JAX has one stream for all its work, and a fence would wait for its callback.
-        is_exempt = batch.has_jax_work and not batch.is_fenced
+        is_exempt = reading.saw_jax and not batch.is_fenced
         return is_exempt or self._overlap.lets_stand(lap, batch.is_fenced, self._uses_side_streams)
 
     def _follow(self, others: set[Device]) -> None:
