@@ -55,7 +55,7 @@ def test_passes_on_fresh_streams_do_not_hide_each_other(workloads, non_blocking)
 def test_jax_is_timed_without_its_callback(workloads, name):
     pytest.importorskip("jax")
     call = workloads["ready"](name)
-    assert lapmark.measure(call).mean == approx(lapmark.measure(call, "kernel").mean, abs=12e-6)
+    assert lapmark.measure(call).mean == approx(lapmark.measure(call, "kernel").mean, rel=0.1)
 
 
 @pytest.mark.parametrize("streams, microseconds", [(1, 2), (16, 100)])
